@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from samples import DATA
 
+from bayes_casebook.answers.group_checks import within_levels
 from bayes_casebook.reading import files, read_groups, read_lists, read_losses
 
 RNG = np.random.default_rng(7)
@@ -235,6 +236,8 @@ RUNNING = "arm,events,n\na,1,3\nb,0,2\na,1,7\nb,1,6\na,3,10\nb,1,10\n"
         ("arm,y,No.\na,yes,3\na,no,7\nb,yes,1\nb,no,9\n", {}),
         ("arm,y,n\nPartial,1,3\nPartial,0,7\nTotal,1,1\nTotal,0,9\n", {}),
         (",arm,y,Anzahl\n0,a,0,7\n1,b,0,9\n2,a,1,3\n3,b,1,1\n", {}),
+        ("N,arm,y,k\n1,a,no,7\n2,b,no,9\n3,a,yes,3\n4,b,yes,1\n", {}),
+        ("site,arm,events,n\nX,a,1,3\nX,b,0,2\nY,a,2,7\nY,b,1,8\n", {}),
         ("g,yes,no\na,3,7\nb,1,9\n", {}),
         ("g,0,1\na,7,3\nb,9,1\n", {}),
         ("g,x,z\na,3,10\nb,1,10\n", {"outcome": "X", "count": "z"}),
@@ -291,13 +294,13 @@ def test_a_row_a_person(save, content, options):
 def test_the_counts_within_levels(save):
     # Charig et al. (1986): open surgery wins for each size of stone, and loses overall.
     text = "size,arm,successes,total\nS,A,81,87\nS,B,234,270\nL,A,192,263\nL,B,55,80\n"
-    ((name, levels),) = read_groups(save(text), first="B").within_levels().items()
+    ((name, levels),) = within_levels(read_groups(save(text), first="B")).items()
     assert name == "size"
     assert {level: np.ravel(counts).tolist() for level, counts in levels.items()} == {
         "L": [55, 192, 80, 263],
         "S": [234, 81, 270, 87],
     }
-    levels = read_groups(save(PEOPLE.assign(sex=COIN))).within_levels()
+    levels = within_levels(read_groups(save(PEOPLE.assign(sex=COIN))))
     assert list(levels) == ["sex"]
     assert levels["sex"]["1"][0].tolist() == (CURED * COIN).groupby(ARM).sum().tolist()
 
@@ -335,6 +338,11 @@ def written(form, marks=",."):
         ("two lines in a cell", {"cause": "fire,\nthen flood", "k": "a", "paid": PAID}),
         ("inches", text_of(REGIONS).replace("Nord", '3" pipe')),
         ("title with a comma", "Claims, by region\n" + text_of(REGIONS)),
+        ("title over one column", "Claims, final\n" + text_of({"x": PAID}, sep=";", decimal=",")),
+        (
+            "numbered sites",
+            text_of(REGIONS.assign(region=[f"Site {x}" for x in COIN])) + f"All,{PAID.sum()}",
+        ),
         ("source with a year", text_of(REGIONS) + "Source: our office, 2020\n"),
     ),
 )
@@ -359,6 +367,11 @@ def test_files_of_losses(save, content):
 )
 def test_ways_to_write_a_loss(save, text, values):
     assert read_losses(save(text)).values.tolist() == values
+
+
+def test_the_note_names_a_unit(save):
+    losses = read_losses(save("paid\n1.2k\n0.35k\n14k\n"))
+    assert losses.values.tolist() == [1.2, 0.35, 14] and "written with 'k'" in losses.note
 
 
 def test_mostly_zero_losses_are_not_taken_for_marks(save):
@@ -440,8 +453,13 @@ def test_failures_in_another_language_are_not_taken_for_trials(save):
     for options in ({}, {"outcome": "Ja", "count": "Nein"}):
         assert counts_in(read_groups(path, **options)) == [30, 15, 100, 100]
     path = save("Gruppe;geheilt;nicht geheilt\nA;30;70\nB;15;85\n")
-    with pytest.raises(ValueError, match="Does 'nicht geheilt' count everyone"):
+    with pytest.raises(ValueError, match="Set `failures` to 'nicht geheilt'"):
         read_groups(path, outcome="geheilt", count="nicht geheilt")
+    path = save("grupo,curados,enfermos\nA,30,70\nB,15,85\n")
+    with pytest.raises(ValueError, match=r"Set `count` .* or `failures` .*'enfermos'"):
+        read_groups(path, outcome="curados")
+    found = read_groups(path, outcome="curados", failures="enfermos")
+    assert counts_in(found) == counts_in(read_groups(path, **found.settings)) == [30, 15, 100, 100]
 
 
 def test_a_count_of_each_persons_lists_is_not_a_count_of_people(save):
@@ -535,6 +553,8 @@ WEEKS = "site,arm,events,n\n" + "".join(
     for week in range(1, 5)
     for site, arm, rate in [("X", "a", 9), ("X", "b", 8), ("Y", "a", 2), ("Y", "b", 3)]
 )
+TWO_STRATA = CASES.assign(Ort=np.array([*"NSW"])[MINUTES % 3], Jahr=2019 + COIN).value_counts()
+TWO_STRATA = TWO_STRATA[1:].reset_index(name="Anzahl").reset_index()
 DAYS = pd.DataFrame({"Tag": np.arange(80) // 4, "g": list("aabb") * 20, "y": [0, 1] * 40})
 
 
@@ -543,13 +563,13 @@ DAYS = pd.DataFrame({"Tag": np.arange(80) // 4, "g": list("aabb") * 20, "y": [0,
     [
         ("g,y\na,1\na,0\na,1\n", "'g' must hold two groups, but has 1: 'a'"),
         ("g,y\na,1\nb,0\nc,1\nc,1\n", "has 3: 'a', 'b', 'c'. Set `first` and `second`"),
-        ("g,y\na,1\nb,0\na,2\nb,0\n", "'y' must hold two outcomes, but has '0', '1', '2'"),
+        ("g,y\na,1\nb,0\na,2\nb,0\n", "'y' has '0', '1', '2', but must hold two outcomes"),
         ("arm,y,n\na,0,9\na,1,20\na,2,5\nb,0,11\nb,1,30\nb,2,7\n", "two outcomes"),
         ("arm,y\na,yes\na,no\nb,maybe\nb,yes\nb,no\nb,no\n", "'maybe'"),
         ("arm,y\na,won\nb,lost\na,lost\nb,lost\n", "Set `success`"),
         ("u,v\n1,0\n0,1\n1,1\n1,1\n", "Set `outcome` to one of 'u', 'v'"),
         ("g,x,z\na,3,10\nb,1,10\n", "Set `outcome` to one of 'x', 'z'"),
-        ("g,successes,z\na,3,10\nb,1,10\n", r"Set `count` to it \('z'\)"),
+        ("g,successes,z\na,3,10\nb,1,10\n", r"Set `count` .* one of 'z'"),
         ("g,wins,total\na,30,10\nb,1,10\n", "row 2 has '30'"),
         ("arm,smoker,status\na,yes,well\na,no,ill\nb,no,well\n", "Set `outcome`"),
         ("arm,smoker,well,n\na,yes,3,9\na,no,4,20\nb,yes,5,11\nb,no,6,30\n", "Set `outcome`"),
@@ -561,14 +581,20 @@ DAYS = pd.DataFrame({"Tag": np.arange(80) // 4, "g": list("aabb") * 20, "y": [0,
         ("arm,deaths,count\na,0,20\na,1,3\nb,0,20\nb,1,5\n", "set `success` to one"),
         ("arm,users,clicks,orders\na,90,9,3\nb,80,9,2\n", "one of 'clicks', 'orders'"),
         ("No,arm,successes,seen\n1,a,3,10\n2,b,1,10\n", "counts everyone"),
-        ("N,arm,y,k\n1,a,no,7\n2,b,no,9\n3,a,yes,3\n4,b,yes,1\n", r"`count` to it \('k'\)"),
+        ("day,arm,events,n\n3 May,a,1,3\n3 May,b,0,2\n9 May,a,3,10\n9 May,b,1,10\n", "running"),
+        ("site,dose,y\n" + "N,10,1\nS,10,0\nN,20,0\nS,20,1\nS,20,0\n" * 4, "one of 'site', 'dose'"),
+        ("arm,events,n\na,0,0\nb,1,10\n", "Nobody is in the group 'a'"),
         (RUNNING, "running totals. Set `cumulative`"),
         (SITES + "Overall,a,3,11\nOverall,b,1,10\n", "row 6 has 'Overall'"),
         *cases(
             ("plus", {"arm": ARM, "y": outcomes("+", "-")}, "Set `success`"),
             ("x beside a tick", {"g": ARM, "y": outcomes("✓", "x")}, "Set `success`"),
-            ("no identifier", {"g": ARM, "y": CURED, "t": MINUTES}, r"`count` to it \('t'\)"),
-            ("daily counts", DAYS.assign(k=CODES[:80] % 9000), r"`count` to it .*'k'"),
+            (
+                "no identifier",
+                {"g": ARM, "y": CURED, "t": MINUTES},
+                r"`count` to their column \('t'\)",
+            ),
+            ("daily counts", DAYS.assign(k=CODES[:80] % 9000), r"`count` to their column .*'k'"),
             (
                 "numbered by arm",
                 VISITS[["g", "y"]].assign(N=ARM.groupby(ARM).cumcount()),
@@ -589,8 +615,8 @@ def test_questions_about_groups(save, content, words):
     ("content", "words"),
     [
         ('loss\n"1,234"\n"12,500"\n', "'1,234'.* Set `decimal`"),
-        ("id;loss\n1;1.234\n2;12.500\n", "ambiguous"),
-        ("loss\n987\n1.234\n", "ambiguous"),
+        ("id;loss\n1;1.234\n2;12.500\n", "decimals or thousands"),
+        ("loss\n987\n1.234\n", "decimals or thousands"),
         ("id;loss\n1;1,5\n2;2.5\n", "all written the same way"),
         ("loss\n$12\n€30\n$4\n", "row 3 has '€30'"),
         ("loss\n800\n1.2M\n900\n", r"row 3 has '1\.2M'"),
@@ -609,8 +635,8 @@ def test_questions_about_groups(save, content, words):
             ("stray quotes", text_of(REGIONS).replace("Süd", '"Süd', 2), "quote in row 123"),
             ("open quote", text_of(REGIONS).replace("Süd", '"Süd', 1), "open quote"),
             ("stale total", text_of(REGIONS) + "Total,99999\n", "row 302 has 'Total'"),
-            ("some subtotals", subtotalled("{} Summe", skip="Nord"), "Row 303 is the sum"),
-            ("postcodes", {"plz": CODES % 9000 + 1000, "x": written("Euro {}")}, "'plz', 'x'"),
+            ("some subtotals", subtotalled("{} Summe", skip="Nord"), "Row 303 is about the sum"),
+            ("postcodes", {"plz": MINUTES * 200 + 1000, "x": written("Euro {}")}, "'plz', 'x'"),
             ("twelve columns", {f"c{i}": PAID for i in range(12)}, r"'c10', 'c11'\.$"),
         ),
     ],
@@ -629,12 +655,13 @@ def test_questions_about_losses(save, content, words):
         ("A,B,count\n1,0,5\n0,1,2.5\n1,1,3\n", r"row 3 has '2\.5'"),
         ("A,B,count\n1,0,5\n0,1,4\n1,1,3\n0,0,9\n", "Row 5 is on no list"),
         ("A,B,count\n1,0,50\n0,1,40\n1,1,<5\n", "row 4 has '<5'.* zeros, and bias the total"),
-        ("A,B,score\n1,0,5\n1,0,9\n0,1,4\n1,1,7\n", r"`count` to it \('score'\)"),
-        ("A,B,count\n1,0,5.000\n0,1,4.000\n1,1,3.000\n", "ambiguous"),
-        ("A,B\n1,0\n0,1\n1,1\n", "none was found"),
+        ("A,B,score\n1,0,5\n1,0,9\n0,1,4\n1,1,7\n", r"`count` to their column \('score'\)"),
+        ("A,B,count\n1,0,5.000\n0,1,4.000\n1,1,3.000\n", "decimals or thousands"),
+        ("A,B\n1,0\n0,1\n1,1\n", "No column of counts"),
         ("id,A,B\n5,1,0\n5,0,1\n6,1,0\n", "each person once"),
-        ("A,A,count\n1,0,5\n0,1,4\n", "more than one column named 'A'"),
+        ("A,A,count\n1,0,5\n0,1,4\n", "More than one column is named 'A'"),
         *cases(
+            ("two strata", TWO_STRATA, "`count` to their column .*'Anzahl'"),
             ("a trait", CASES.assign(Einwilligung=COIN), "only in 'Einwilligung'.* Set `lists`"),
             ("an empty list", TALLY.assign(D=0), "only in 'D'"),
             ("a row a listing", LISTINGS, "'Akte' must hold each person once"),

@@ -12,6 +12,8 @@ from scipy import stats
 from bayes_casebook import two_groups
 from bayes_casebook.answers.precision import POINTS
 from bayes_casebook.answers.wording import Check, listed
+from bayes_casebook.reading import Groups, cells
+from bayes_casebook.reading.table import MAX_LEVELS
 from bayes_casebook.summaries import from_log, round_rate, to_width
 
 MODERATE, STRONG, BEYOND_WORDS = math.log(3), math.log(10), math.log(1e6)
@@ -72,6 +74,20 @@ def check_rate_prior(y: np.ndarray, n: np.ndarray, odds_ratio: np.ndarray) -> Ch
         "{:.10g},{:.10g}, which is the other.".format(*prior)
     )
     return Check(name, "failed", finding, remedy)
+
+
+def within_levels(groups: Groups) -> dict[str, dict[str, tuple[np.ndarray, np.ndarray]]]:
+    """For each other column with few levels, the counts in the levels that have both groups."""
+    found = {}
+    for name in groups.others.columns[groups.others.nunique() <= MAX_LEVELS]:
+        sums = groups.rows.groupby(
+            [cells.labels(groups.others[name]), "group"], observed=False
+        ).sum()
+        levels = {
+            x: sums.loc[x].loc[list(groups.names)].to_numpy(int).T for x in sums.index.unique(0)
+        }
+        found[name] = {level: (y, n) for level, (y, n) in levels.items() if n.all()}
+    return {name: levels for name, levels in found.items() if len(levels) > 1}
 
 
 def check_levels(names: Sequence[str], columns: Mapping[str, Mapping[Any, ArrayLike]]) -> Check:

@@ -19,6 +19,7 @@ from bayes_casebook.answers.group_checks import (
     check_rate_prior,
     interval,
     odds,
+    within_levels,
 )
 from bayes_casebook.answers.precision import POINTS
 from bayes_casebook.answers.wording import chance
@@ -60,7 +61,7 @@ class GroupsStudy:
             measure: np.array([rates.quantile(measure, x) for x in POINTS]) for measure in MEASURES
         }
         self.results = [
-            check_levels(groups.names, groups.within_levels()),
+            check_levels(groups.names, within_levels(groups)),
             check_rate_prior(groups.successes, groups.trials, self.points["odds ratio"]),
             check_effect_prior(self.by_prior),
         ]

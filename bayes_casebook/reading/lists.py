@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,11 @@ import pandas as pd
 
 from bayes_casebook.design import MAX_LISTS
 from bayes_casebook.reading import cells, people, totals
+from bayes_casebook.reading.cells import quoted, refuse
 from bayes_casebook.reading.files import read_table
-from bayes_casebook.reading.table import Table, is_named, named
+from bayes_casebook.reading.table import Table
 
-TRAIT = r"sex|gender|(is )?(male|female|adult|minor|child)"
+TRAIT = r"(is )?(male|female|adult|minor|child)"
 
 
 @dataclass(frozen=True)
@@ -30,23 +32,33 @@ def read_lists(
     by: str | None = None,
 ) -> Lists:
     """Settings left at None are worked out from the file, or asked for."""
-    lists = lists.split(",") if isinstance(lists, str) else lists
     table = read_table(file)
-    by = None if by is None else table.find("by", by)
-    names = _find_lists(table, lists, count, by)
-    keys = [*names, by] if by else names
-    counted = people.count_column(table, count, keys, fixed=names)
-    cases = _cases(table, counted, keys) if counted else None
-    patterns = _patterns(table, names)
-    is_tally = cases is not None and np.array_equal(cases, np.bitwise_count(patterns))
-    if is_tally and count is None and len(patterns) > len(np.unique(patterns)):
-        raise ValueError(
-            f"Column {counted!r} equals the number of lists that each row is on. Set `count` to "
-            "False if each row is one person, or else to that column."
-        )
-    counts = np.bincount(patterns, cases, 2 ** len(names))
-    if not lists and (confirmed := _confirmed(table, names, counts, patterns)) != names:
-        return read_lists(file, confirmed, counted or False, by)
+    by, counted = table.use("by", by), table.use("count", count)
+    lists = lists.split(",") if isinstance(lists, str) else lists
+    columns = [table.use("lists", name) for name in lists or _find(table)]
+    advice = f"Set `lists` to the lists or the column of histories, among {quoted(table.frame)}."
+    refuse(not columns, f"No lists were found. {advice}")
+    keys = [*columns, by] if by else columns
+    counted = people.count_column(table, keys, fixed=columns) if count is None else counted
+    if counted:  # the row for no list often stands there with its count left open
+        is_open = cells.labels(table.frame[counted]).isna() & ~_is_listed(table, columns)
+        table.leave_out(is_open & (len(columns) > 1), "as the unknown count")
+    cases = totals.counts(table, [counted], keys)[counted].to_numpy() if counted else None
+    marks = _from_histories(table, *columns) if len(columns) == 1 else _from_marks(table, columns)
+    problem = f"{table.name} has {len(marks)} lists, and the limit is 2 to {MAX_LISTS}"
+    refuse(not 2 <= len(marks) <= MAX_LISTS, f"{problem}. {advice}")
+    patterns = reduce(np.add, (x * np.int16(2**bit) for bit, x in enumerate(marks.values())))
+    counts = np.bincount(patterns, cases, 2 ** len(marks))
+    is_tally = (
+        count is None and cases is not None and np.array_equal(cases, np.bitwise_count(patterns))
+    )
+    doubt = f"Column {counted!r} equals the number of lists that each row is on"
+    refuse(is_tally, f"{doubt}. Set `count` to False if each row is one person, or else to it.")
+    if not lists:  # Everyone is on a real list, so a trait such as consent adds nobody of its own.
+        traits = [x for bit, x in enumerate(marks) if x in columns and not counts[2**bit]]
+        refuse(counts[0], f"Row {table.frame.index[patterns.argmin()]} is on no list. {advice}")
+        doubt = f"Nobody is only in {quoted(traits)}, so that may be a trait and not a list"
+        refuse(traits and counts.sum() > 10, f"{doubt}. {advice}")
     if counts[0]:
         table.notes.append(f"Left out: {counts[0]:,.0f} on none of these lists.")
     strata = {}
@@ -55,84 +67,55 @@ def read_lists(
         cells.reject(table.frame[by], labels.isna() & (patterns > 0), "a stratum in every row")
         for label, rows in labels.groupby(labels, observed=True).indices.items():
             inside = np.bincount(patterns[rows], None if cases is None else cases[rows])
-            strata[label] = _tabulate(names, inside)
+            strata[label] = _tabulate(list(marks), inside)
     how = f"column {counted} holds the counts" if counted else "each row is one case"
-    summary = f"{counts[1:].sum():,.0f} cases on the lists {', '.join(names)}; {how}."
-    settings: dict[str, object] = {"lists": names, "count": counted or False, "by": by}
-    return Lists(_tabulate(names, counts), strata, table.note(summary, *keys, counted), settings)
+    note = table.note(f"{counts[1:].sum():,.0f} cases on the lists {', '.join(marks)}; {how}.")
+    settings: dict[str, object] = {"lists": columns, "count": counted or False, "by": by or None}
+    return Lists(_tabulate(list(marks), counts), strata, note, settings)
 
 
-def _find_lists(table: Table, lists: Sequence[str] | None, count: object, by: object) -> list[str]:
-    free = [x for x in table.others(by) if cells.key(x) not in ("count", cells.key(count))]
-    names = [x for x in free if table.holds_marks(x) and not is_named(x, "freq|n")]
-    if lists and len(lists) == 1:
-        names, free = [], [table.find("lists", lists[0])]
-    histories = [x for x in free if table.share(x, "[01]+") > 0.8 > table.share(x, "[01]")]
-    if histories and (len(names) < 2 or named(histories, "ch")):
-        names = _spread(table, table.only("lists", histories, named(histories, "ch")))
-    if lists and len(lists) > 1:
-        names = [table.find("lists", name) for name in lists]
-    if not 2 <= len(set(names)) == len(names) <= MAX_LISTS:
-        raise ValueError(
-            f"{table.name} has {len(set(names))} lists, and the limit is 2 to {MAX_LISTS}. Set "
-            f"`lists` to columns of 0/1 or to one of histories, among {cells.quoted(table.frame)}."
-        )
-    return names
+def _find(table: Table) -> list[str]:
+    """The columns of marks, or the one of capture histories."""
+    marked, traits = table.unused("marks"), table.unused("marks", TRAIT)
+    plain = [name for name in marked if name not in traits]
+    # A column named like a trait is a list all the same if it adds anyone.
+    adding = [x for x in traits if (_is_listed(table, [x]) & ~_is_listed(table, plain)).any()]
+    coded = [x for x in table.unused() if x not in marked and _are_histories(table.keys[x])]
+    listed = [name for name in marked if name in plain + adding]
+    return table.unused(named="ch") or (listed if len(listed) > 1 else coded)
 
 
-def _spread(table: Table, name: str) -> list[str]:
-    """Turn a column of capture histories, such as 0110, into a column for each digit."""
-    histories = cells.labels(table.frame.pop(name))
-    valid = [x for x in histories.cat.categories if set(x) <= {"0", "1"}]
-    names = [f"list {i + 1}" for i in range(max(map(len, valid)))]
-    for i, occasion in enumerate(names):
-        # A spreadsheet drops the zeros in front. Other text stays, to be refused or to be a total.
-        digit = [x.zfill(len(names))[i] if x in valid else x for x in histories.cat.categories]
-        table.frame[occasion] = cells.relabel(histories, digit, sorted(set(digit)))
+def _are_histories(keys: list[str]) -> bool:
+    return sum(not key.strip("01") for key in keys) > 0.8 * len(keys)
+
+
+def _is_listed(table: Table, columns: list[str]) -> np.ndarray:
+    return np.any([cells.among(table.frame[name], cells.YES) for name in columns], axis=0)
+
+
+def _from_marks(table: Table, columns: list[str]) -> dict[str, np.ndarray]:
+    """For each list, which rows are on it."""
+    marks = {}
+    for name in columns:
+        column = table.frame[name]
+        keys = set(map(cells.key, pd.Categorical(column, copy=False).categories))
+        marks[name] = cells.among(column, cells.yeses(keys))
+        # A list that writes no noes leaves them blank.
+        is_off = cells.among(column, cells.NO) if keys & cells.NO else column.isna().to_numpy()
+        advice = "If it is no list, set `lists`."
+        cells.reject(column, ~(marks[name] | is_off), "0/1, yes/no, or x and blank", advice)
+    return marks
+
+
+def _from_histories(table: Table, name: str) -> dict[str, np.ndarray]:
+    """The same from histories such as 0110, of which a spreadsheet drops the zeros in front."""
+    column = table.frame[name].astype("category")
+    valid = {x for x in map(cells.key, column.cat.categories) if x and not x.strip("01")}
+    cells.reject(column, ~cells.among(column, valid), "histories such as 0110")
     table.notes.append(f"Each digit of column {name!r} is a list, from left to right.")
-    return names
-
-
-def _cases(table: Table, count: str, keys: list[str]) -> np.ndarray:
-    # The row for no list often stands there with its count left open.
-    uncounted = table.frame.loc[cells.labels(table.frame[count]).isna(), keys]
-    is_listed = uncounted.astype(object).map(cells.key).isin(cells.YES).any(axis=1)
-    table.leave_out(uncounted.index[~is_listed], "as on no list and with no count")
-    return totals.counts(table, [count], keys)[count].to_numpy()
-
-
-def _patterns(table: Table, names: list[str]) -> np.ndarray:
-    """Each row's lists, as the bits of a number."""
-    patterns = np.zeros(len(table.frame), np.int16)
-    for bit, name in enumerate(names):
-        column = table.frame[name].astype("category")
-        meanings = cells.meanings(column.cat.categories)
-        marks = cells.relabel(column, list(map(meanings.get, column.cat.categories)), [False, True])
-        bad = marks.isna()
-        if all(meanings.values()):  # a list that writes no noes leaves them blank
-            bad &= column.notna()
-        cells.reject(column, bad, "0/1, yes/no, or x and blank", "If it is no list, set `lists`.")
-        patterns |= (marks.cat.codes.to_numpy() == 1).astype(np.int16) << bit
-    return patterns
-
-
-def _confirmed(table: Table, names: list[str], counts: np.ndarray, rows: np.ndarray) -> list[str]:
-    """Everyone is on some real list, so a trait such as consent never adds anyone of its own."""
-    if counts[0]:
-        raise ValueError(
-            f"Row {table.frame.index[rows.argmin()]} is on no list among {', '.join(names)}. "
-            "Set `lists` to all the lists; rows on none of them are then left out."
-        )
-    columns = table.samples  # as in the file, so not the digits of a history
-    doubtful = [x for bit, x in enumerate(names) if x in columns and not counts[2**bit]]
-    traits = named(doubtful, TRAIT)
-    unnamed = [x for x in doubtful if x not in traits]
-    if unnamed and counts.sum() > 10:  # among a handful, that happens by chance
-        raise ValueError(
-            f"Nobody is only in {cells.quoted(unnamed)}, so that may be a trait and not a list. "
-            f"Set `lists` to the lists among {', '.join(names)}."
-        )
-    return [name for name in names if name not in traits]
+    width = max(map(len, valid))
+    on = [{history for history in valid if history.zfill(width)[i] == "1"} for i in range(width)]
+    return {f"list {i + 1}": cells.among(column, on[i]) for i in range(width)}
 
 
 def _tabulate(names: list[str], counts: np.ndarray) -> pd.DataFrame:

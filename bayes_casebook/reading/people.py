@@ -4,58 +4,52 @@ import numpy as np
 import pandas as pd
 
 from bayes_casebook.reading import cells
-from bayes_casebook.reading.table import BACKGROUND, Table, is_named, named
+from bayes_casebook.reading.table import COUNT, Table, is_named
 
-COUNT = r"counts?|freq|frequency|n|count of .+"
 PERSON = r"((user|patient|participant|person|subject|customer|client|case|victim) )?id"
 
 
-def count_column(table: Table, setting: object, keys: list[str], fixed: list[str]) -> str | None:
-    """The column of counts, or None. The `keys` are analysed; `fixed` ones belong to a person."""
-    if setting is not None:
-        return None if cells.key(setting) == "false" else table.find("count", setting)
-    top, others = table.frame.head(20_000), table.others(*keys)
-    numeric = [x for x in others if table.could_count(x) and set(table.samples[x]) != {"0", "1"}]
-    ids = [x for x in others if table.is_identifier(x)]
-    alike = top.groupby(keys, observed=True, dropna=False).size()
-    # A table of counts has its keys once each, or once for each level of a column such as the day.
-    strata = [x for x in others if top[x].nunique() <= len(top) / 2 and not is_named(x, COUNT)]
-    is_table = alike.nunique() == 1 or any(not top.duplicated([*keys, x]).any() for x in strata)
-    listed = named(others, COUNT if is_table or alike.max() <= 10 else "count")
-    if listed := [x for x in listed if x not in ids or (alike.max() == 1 and numeric in ([], [x]))]:
-        return table.only("count", listed, named(listed, "count"))
-    if alike.max() == 1 and len(numeric) == 1 and set(ids) <= {*numeric, "column 1"}:
-        return numeric[0]
-    for name in (x for x in others if not is_named(x, BACKGROUND)):
-        if is_named(name, PERSON) or table.is_serial(name) or _follows_people(top, name, fixed):
+def count_column(table: Table, keys: list[str], fixed: list[str]) -> str:
+    """The column of counts, or "". The `keys` are analysed; `fixed` ones belong to a person."""
+    rows, numeric = table.sample, table.unused("whole codes")
+    alike = rows.groupby(keys, observed=True, dropna=False).size()
+    # A table of counts has its keys once each, or once for each level of columns such as the day.
+    levels = rows[table.unused()].nunique().sort_values().loc[lambda n: n <= len(rows) / 2]
+    crossed = levels.index[levels.astype(float).cumprod() * len(alike) <= 3 * len(rows)]
+    strata = [[*keys, *crossed], *([*keys, x] for x in levels.index)]
+    is_table = alike.nunique() == 1 or any(not rows.duplicated(x).any() for x in strata if numeric)
+    listed = table.unused("whole", COUNT) if is_table or alike.max() <= 10 else []
+    if found := table.pick(table.unused(named="count"), listed, numeric * int(alike.max() == 1)):
+        return found
+    for name in table.unused("serial identifier codes whole amounts labels text"):
+        if is_named(name, PERSON) or table.kinds[name] == "serial" or _follows(rows, name, fixed):
             _refuse_repeats(table.frame[name])
-    doubtful = numeric if is_table or not ids else named(numeric, COUNT)
-    if doubtful or (alike.max() == 1 and not ids):
-        raise ValueError(
-            f"If a column says how many people each row of {table.name} stands for, set `count` "
-            f"to it ({cells.quoted(doubtful) or 'none was found'}). If not, set it to False."
-        )
-    return None
+    has_id = bool(table.unused("serial identifier codes"))
+    doubtful = numeric if is_table or not has_id else table.unused("whole", COUNT)
+    question = f"Does a row count people? Set `count` to their column ({cells.quoted(doubtful)})"
+    cells.refuse(doubtful, f"{question}, or to False if each row is one person.")
+    problem = "No column of counts was found, though no two rows are alike"
+    cells.refuse(alike.max() == 1 and not has_id, f"{problem}. Set `count` to one, or to False.")
+    return ""
 
 
-def _follows_people(rows: pd.DataFrame, name: str, fixed: list[str]) -> bool:
+def _follows(rows: pd.DataFrame, name: str, fixed: list[str]) -> bool:
     """Whether rows with one value nearly always share what is fixed, or hardly ever do."""
-    column = rows[name].dropna()
-    if not max(15, len(column) / 50) < column.nunique() < len(column):
+    if not max(15, len(rows) / 50) < rows[name].nunique() < rows[name].count():
         return False
     pattern = rows.groupby(fixed, observed=True, dropna=False).ngroup()
-    pattern = pattern.sample(frac=1, random_state=0)  # in a sorted file, neighbours agree anyway
-    earlier = pattern.groupby(column, observed=True).shift().dropna()
+    earlier = pattern.groupby(rows[name], observed=True).shift().dropna()
     agree = np.mean(earlier == pattern[earlier.index])
     chance = np.sum(pattern.value_counts(normalize=True) ** 2)
-    is_beyond_chance = abs(agree - chance) > 4 * np.sqrt(chance * (1 - chance) / len(earlier))
+    is_beyond_chance = (agree - chance) ** 2 > 16 * chance * (1 - chance) / len(earlier)
     return is_beyond_chance and (agree < chance / 5 or 1 - agree < (1 - chance) / 5)
 
 
 def _refuse_repeats(column: pd.Series) -> None:
-    # Sorting numbers is several times quicker than asking pandas for duplicates.
-    numbers = column if column.dtype.kind == "i" else np.fromiter(map(hash, column.to_numpy()), int)
-    if not np.diff(np.sort(numbers)).all():
-        is_repeat = cells.labels(column[column.duplicated()]).notna()
+    # Comparing numbers in order is several times quicker than asking pandas for duplicates.
+    codes = column.to_numpy()
+    codes = codes if codes.dtype.kind == "i" else np.fromiter(map(hash, codes), int)
+    if not (codes[1:] > codes[:-1]).all() and not np.diff(np.sort(codes)).all():
+        repeats = column[column.duplicated()]
         advice = "That is a repeat. If every row is a different person, set `count` to False."
-        cells.reject(column, is_repeat, "each person once", advice)
+        cells.reject(repeats, cells.labels(repeats).notna(), "each person once", advice)

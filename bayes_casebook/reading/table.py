@@ -1,19 +1,22 @@
-"""A file's rows, what its columns could be, and the account of what was read."""
+"""A file's rows, the kind of each column, and the account of what was read."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bayes_casebook.reading import cells
+from bayes_casebook.reading import cells, numbers
 
-SAMPLE = 200
 # Every whole name that decides something is listed in docs/your-data.md.
 BACKGROUND = r"age|year|month|week|day|date|time|zip|postcode|sex|gender"
 IDENTIFIER = r"(.+ )?id|name|column 1"
-WHOLE = r"[<≤]? ?(\d+|[1-9]\d{0,2}([.,'’ ]\d{3})+)"
+COUNT = r"counts?|freq|frequency|n|count of .+"
+CODES = {"0", "1", "2"}
+MAX_LEVELS = 20
 
 
 def is_named(name: str, pattern: str) -> bool:
@@ -22,89 +25,92 @@ def is_named(name: str, pattern: str) -> bool:
     return bool(re.fullmatch(pattern, words.strip().casefold()))
 
 
-def named(names: list[str], pattern: str) -> list[str]:
-    return [name for name in names if is_named(name, pattern)]
-
-
 @dataclass
 class Table:
     name: str
     frame: pd.DataFrame  # indexed by the file's row numbers
-    decimal: str | None  # as cells.numbers takes it
+    decimal: str | None  # as numbers.read takes it
     notes: list[str]
+    used: list[str] = field(default_factory=list)
 
-    def others(self, *used: object) -> list[str]:
-        return [name for name in self.frame if name not in used]
+    def unused(self, kinds: str = "", named: str = ".*") -> list[str]:
+        """The columns with no part yet, or those of them that have such a kind and such a name."""
+        names = [x for x in self.frame if x not in self.used and is_named(x, named)]
+        return [x for x in names if not kinds or self.kinds[x] in kinds.split()]
 
-    def find(self, setting: str, wanted: object) -> str:
-        return cells.choose(setting, wanted, self.others(), self.name)
+    def use(self, setting: str, wanted: object) -> str:
+        """The column that a setting names, or "" if it is not set."""
+        if wanted is None or wanted is False:
+            return ""
+        self.used.append(cells.choose(setting, wanted, self.unused()))
+        return self.used[-1]
 
-    def only(self, setting: str, candidates: list[str], *preferred: list[str]) -> str:
-        """The one preferred column, or the one candidate. Otherwise a question."""
-        for names in [*preferred, candidates]:
-            if len(names) == 1:
-                return names[0]
-        choices = cells.quoted(candidates or self.frame)
-        raise ValueError(f"Which column of {self.name}? Set `{setting}` to one of {choices}.")
+    def pick(self, *choices: list[str], ask: str = "") -> str:
+        """The column in the first choice that has only one. Otherwise "", or a question."""
+        only = next((names[0] for names in choices if len(names) == 1), None)
+        found = cells.quoted(choices[-1] or self.unused())
+        cells.refuse(ask and not only, f"Which column? Set `{ask}` to one of {found}.")
+        return self.use(ask, only)
 
     @cached_property
-    def samples(self) -> dict[str, list[str]]:
-        """The keys of some filled cells from all over each column, to judge its kind by."""
-        rows = len(self.frame)
-        picked = np.random.default_rng(0).choice(rows, min(rows, SAMPLE), replace=False)
-        samples = {}
-        for name, column in self.frame.items():
-            some = column.iloc[picked].dropna()
-            keys = list(map(cells.key, some if len(some) else column.dropna().head(SAMPLE)))
-            samples[name] = list(filter(cells.present(keys).__contains__, keys))
-        return samples
+    def sample(self) -> pd.DataFrame:
+        """Rows from all over the file, in random order."""
+        return self.frame.sample(min(len(self.frame), 5000), random_state=np.random.default_rng(0))
 
-    def share(self, name: str, pattern: str) -> float:
-        keys = self.samples[name]
-        return sum(map(bool, map(re.compile(pattern).fullmatch, keys))) / max(len(keys), 1)
+    @cached_property
+    def keys(self) -> dict[str, list[str]]:
+        """The keys of some filled cells in each column."""
+        some = {name: column.iloc[:100].dropna() for name, column in self.sample.items()}
+        some = {x: some[x] if len(some[x]) else self.frame[x].dropna().iloc[:100] for x in some}
+        return {name: cells.present(list(map(cells.key, some[name].tolist()))) for name in some}
 
-    def holds_marks(self, name: str) -> bool:
-        """Whether it is nearly all yes and no, so that a stray is reported and not passed by."""
-        keys = self.samples[name]
-        strays = sum(key not in cells.MARKS for key in keys)
-        is_tally = self.share(name, WHOLE) > 0.5 and (name == "column 1" or "0" not in keys)
-        if not strays or not cells.YES.intersection(keys):
-            return bool(keys) and not strays and name != "column 1"
-        return strays <= min(len(keys) / 2, max(1, len(keys) / 20)) and not is_tally
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        return {x: _kind(x, self.keys[x], _numerals(self.frame[x].iloc[:30])) for x in self.frame}
 
-    def could_count(self, name: str) -> bool:
-        is_label = is_named(name, f"{BACKGROUND}|{IDENTIFIER}") or self.is_serial(name)
-        return self.share(name, WHOLE) > 0.5 and not is_label
-
-    def is_serial(self, name: str) -> bool:
-        top = pd.to_numeric(self.frame[name].head(SAMPLE).astype(object), errors="coerce").dropna()
-        is_long_enough = len(top) > 10 or (len(top) > 2 and top.iloc[0] <= 1)
-        return is_long_enough and bool(np.mean(np.diff(top.astype(float)) == 1) > 0.9)
-
-    def is_identifier(self, name: str) -> bool:
-        """Whether no value repeats, and they are words, or whole numbers with no long tail."""
-        keys = self.samples[name]
-        is_plain = self.is_serial(name) or is_named(name, IDENTIFIER)
-        if len(set(keys)) < max(len(keys), 1 if is_plain else 20):
-            return False
-        if is_plain or self.share(name, r"\D*\d+") < 0.8:
-            return is_plain or self.share(name, cells.NUMBER) < 0.5
-        codes = [float(x) for x in re.findall(r"\d+\b", " ".join(keys))]
-        low, middle, high = np.quantile(codes, [0, 0.5, 1])
-        return bool(high - middle < 1.6 * (middle - low))
-
-    def leave_out(self, rows: pd.Index, why: str) -> None:
-        if len(rows):
+    def leave_out(self, places: Any, why: str) -> None:
+        """Drop the rows that a mask, a slice or a list of positions picks."""
+        if len(rows := self.frame.index[places]):
             which = f"row{'s' * (len(rows) > 1)} {cells.quoted(rows.tolist(), 8)}"
             self.notes.append(f"Left out {why}: {len(rows):,} of {len(self.frame):,} ({which}).")
-            self.frame = self.frame.drop(rows)
+            self.frame = self.frame.take(np.delete(np.arange(len(self.frame)), places))
             for name, column in self.frame.select_dtypes("category").items():
                 self.frame[name] = column.cat.remove_unused_categories()
-        if self.frame.empty:
-            raise ValueError(" ".join([f"{self.name} has no rows of data.", *self.notes]))
+        cells.refuse(self.frame.empty, " ".join([f"{self.name} has no rows of data.", *self.notes]))
 
-    def note(self, summary: str, *used: object) -> str:
+    def note(self, summary: str) -> str:
         """What was read, for the user to check."""
-        unused = self.others(*used)
-        last = [f"Columns not used: {cells.quoted(unused)}."] if unused else []
+        last = [f"Columns not used: {cells.quoted(self.unused())}."] if self.unused() else []
         return "\n".join([f"{self.name}: {summary}", *self.notes, *last])
+
+
+def _kind(name: str, keys: list[str], opening: list[int]) -> str:
+    size, levels, numerals = len(keys), len(set(keys)), _numerals(set(keys))
+    is_whole = sum(map(bool, map(re.compile(numbers.WHOLE).fullmatch, keys))) > size / 2
+    # A stray among marks is to be reported, so it does not make them something else.
+    strays = 0 if is_whole and "0" not in keys else min(size / 2, max(1, size / 20))
+    if is_named(name, BACKGROUND) or not keys:
+        return "background"
+    if len(opening) > (2 if opening[:1] <= [1] else 10) and np.mean(np.diff(opening) == 1) > 0.9:
+        return "serial"
+    if is_whole and is_named(name, COUNT):
+        return "whole"
+    if is_named(name, IDENTIFIER) and levels == size and (is_whole or size > 3):
+        return "identifier"
+    if sum(key not in cells.MARKS for key in keys) <= strays:
+        return "marks"
+    low, middle, high = np.quantile(numerals or [0], [0, 0.5, 1])
+    if len(numerals) == levels == size >= 20 and high - middle < 1.6 * (middle - low):
+        return "codes"  # no repeat, and none of the long tail that amounts have
+    if is_whole and not set(keys) <= CODES:
+        return "whole"
+    is_numbered_label = levels / 2 < len(numerals) <= MAX_LEVELS  # such as Site 2
+    if not is_numbered_label and sum(map(numbers.is_amount, keys)) > size / 2:
+        return "amounts"
+    return "labels" if levels <= MAX_LEVELS else "text" if levels < size else "identifier"
+
+
+def _numerals(values: Iterable[object]) -> list[int]:
+    """The numbers in cells such as 17 and P17."""
+    found = map(re.compile(r"[^\d.,]*(\d{1,18})(\.0)?").fullmatch, map(str, values))
+    return [int(match[1]) for match in found if match]
