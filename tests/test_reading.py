@@ -109,7 +109,7 @@ def test_any_mix_of_habits(save, frame, marks, title, footer, encoding, newline,
     if spaces and '"' not in text:
         text = text.replace(marks[0], f" {marks[0]} ")
     if gaps:
-        text = text.replace("\n", f"\n\n{marks[0] * 2}\n", 2) + "\n"
+        text = text.replace("\n", f"\n\n{marks[0] * 2}\n  \n", 2) + "\n"
     text = title + (text.upper() if upper else text) + footer
     assert_clean(frame, save(text.replace("\n", newline), encoding))
 
@@ -188,7 +188,7 @@ def test_a_file_past_the_limit_is_refused_unread(save):
 
 def test_what_lies_far_down_a_long_file(save):
     rows = "".join(f"{i};{i % 9000},25\n" for i in range(500_000))
-    values = read_losses(save(f"id;loss\n{rows}x;n/a\ny;9.999,5\n")).values
+    values = read_losses(save(f"id;loss\n{rows}x1;n/a\nx2;9.999,5\n")).values
     assert (len(values), values[1], values[-1]) == (500_001, 1.25, 9999.5)
     groups = read_groups(save("arm,y\n" + "a,1\nb,0\n" * 700_000 + "a,no\nb,Yes\n"))
     assert counts_in(groups) == [700_000, 1, 700_001, 700_001]
@@ -238,6 +238,7 @@ RUNNING = "arm,events,n\na,1,3\nb,0,2\na,1,7\nb,1,6\na,3,10\nb,1,10\n"
         (",arm,y,Anzahl\n0,a,0,7\n1,b,0,9\n2,a,1,3\n3,b,1,1\n", {}),
         ("N,arm,y,k\n1,a,no,7\n2,b,no,9\n3,a,yes,3\n4,b,yes,1\n", {}),
         ("site,arm,events,n\nX,a,1,3\nX,b,0,2\nY,a,2,7\nY,b,1,8\n", {}),
+        ("Row Labels,No,Yes,Grand Total\na,7,3,10\nb,9,1,10\nGrand Total,16,4,20\n", {}),
         ("g,yes,no\na,3,7\nb,1,9\n", {}),
         ("g,0,1\na,7,3\nb,9,1\n", {}),
         ("g,x,z\na,3,10\nb,1,10\n", {"outcome": "X", "count": "z"}),
@@ -261,6 +262,16 @@ def test_counts_of_two_groups(save, text, options):
     assert counts_in(read_groups(save(text), **options)) == [3, 1, 10, 10]
 
 
+def test_one_event_or_none_is_a_count(save):
+    assert counts_in(read_groups(save("arm,died,patients\na,1,100\nb,0,90\n"))) == [1, 0, 100, 90]
+
+
+def test_daily_counts_add_up_and_running_totals_give_the_same(save):
+    right = DAILY.groupby("arm")[["events", "total"]].sum().to_numpy().T.ravel().tolist()
+    assert counts_in(read_groups(save(DAILY))) == right
+    assert counts_in(read_groups(save(SHUFFLED_DAYS), cumulative=True)) == right
+
+
 def test_counts_that_add_up_by_chance_are_kept(save):
     groups = read_groups(save("g,y,n\na,1,3\na,0,7\nb,1,10\nb,0,20\n"))
     assert counts_in(groups) == [3, 10, 10, 30]
@@ -282,6 +293,15 @@ def test_counts_that_add_up_by_chance_are_kept(save):
         ("plus and minus", {"g": ARM, "y": outcomes("+", "-")}, {"success": "+"}),
         ("minus and plus", {"g": ARM, "y": outcomes("-", "+")}, {"success": "-"}),
         ("one and two", {"g": ARM, "y": CURED + 1}, {"success": 2}),
+        (
+            "an index",
+            PEOPLE[["arm", "recovered"]]
+            .sort_values("recovered", ascending=False, ignore_index=True)
+            .to_csv(),
+            {},
+        ),
+        ("sexes", {"id": CODES, "sex": ARM, "y": CURED}, {}),
+        ("a constant", {"g": ARM, "y": CURED, "study": 417}, {}),
         ("doses", {"Dosis": np.where(ARM == "drug", 0, 50), "y": CURED}, {}),
         ("a tally below", text_of({"g": ARM, "y": CURED}) + "Summe,45\n", {}),
         ("missing values", text_of({"g": ARM, "y": CURED}) + "drug,\ndrug,NA\n,1\n", {}),
@@ -308,6 +328,9 @@ def test_the_counts_within_levels(save):
 # ---- Losses
 
 
+SUMS = REGIONS.groupby(np.arange(300) % 3).agg({"region": "first", "paid": "sum"}).round(2)
+
+
 def subtotalled(label, *, above=False, grand=None, skip=None):
     parts = []
     for region, rows in REGIONS.groupby("region"):
@@ -328,6 +351,14 @@ def written(form, marks=",."):
         ("subtotals", subtotalled("{} Ergebnis")),
         ("and a grand total", subtotalled("小計", grand="合計")),
         ("pivot table", subtotalled("{}", above=True, grand="")),
+        ("totals in a block", text_of(pd.concat([REGIONS, SUMS])) + f"All,{PAID.sum():.2f}\n"),
+        ("totals on top", pd.concat([SUMS, REGIONS])),
+        ("policies", {"policy": [f"POL{x}" for x in 1000 + CODES % 150], "paid": PAID}),
+        ("a flag named loss", {"loss": COIN, "paid": PAID}),
+        (
+            "open and remarked",
+            CLAIMS.assign(date=["2020-01-31"] * 299 + [""], n2=[""] * 299 + ["new"]),
+        ),
         ("bare total", {"paid": [*PAID, PAID.sum()]}),
         ("francs", {"zip": CODES % 9000 + 1000, "x": written("CHF {}", "'.")}),
         ("kroner", {"x": written("{} kr.", ".,")}),
@@ -358,6 +389,8 @@ def test_files_of_losses(save, content):
         ('paid\n"$4,672"\n$548\n', [4672, 548]),
         ("id,damage,paid\n1,part,10\n2,total,90\n3,total,70\n", [10, 90, 70]),
         ("Claim #,Incurred\n10023,12\n10024,30\n10026,9\n", [12, 30, 9]),
+        ("loss\n１２．５\n３０\n", [12.5, 30]),
+        ("loss\n $12.50 \n $-   \n $(3.00)\n $9.00 \n", [12.5, 0, -3, 9]),
         ("loss\n6.266\n4.783\n", [6.266, 4.783]),
         ('loss\n"$1,234.50"\n$12.00\n-$3.00\n', [1234.5, 12, -3]),
         ("id;loss\n1;1.234,5\n2;1 000\n3;7\n", [1234.5, 1000, 7]),
@@ -492,6 +525,8 @@ STRATA = CASES.assign(region=np.where(COIN, "north", "south")).value_counts().re
     cases(
         ("people", CASES, {}),
         ("x and blank", CASES.replace({1: "x", 0: ""}).assign(id=CODES, female=COIN), {}),
+        ("x and a dash", CASES.replace({1: "X", 0: "-"}), {}),
+        ("REDCap", CASES.replace({1: "Checked", 0: "Unchecked"}), {}),
         ("ticks and crosses", CASES.replace({1: "✓", 0: "✗"}), {}),
         ("words", CASES.replace({1: "Oui", 0: "non"}).assign(s=np.where(COIN, "M", "F")), {}),
         ("other numbers", CASES.assign(ring=CODES, wing=MINUTES, eggs=MINUTES % 4), {}),
@@ -553,6 +588,11 @@ WEEKS = "site,arm,events,n\n" + "".join(
     for week in range(1, 5)
     for site, arm, rate in [("X", "a", 9), ("X", "b", 8), ("Y", "a", 2), ("Y", "b", 3)]
 )
+DAILY = pd.DataFrame({"day": np.arange(60) // 2, "arm": [*"ab"] * 30, "events": MINUTES[:60]})
+DAILY = DAILY.assign(total=DAILY["events"] + MINUTES[60:120])
+SHUFFLED_DAYS = DAILY.assign(**DAILY.groupby("arm")[["events", "total"]].cumsum()).iloc[
+    ORDER[ORDER < 60]
+]
 TWO_STRATA = CASES.assign(Ort=np.array([*"NSW"])[MINUTES % 3], Jahr=2019 + COIN).value_counts()
 TWO_STRATA = TWO_STRATA[1:].reset_index(name="Anzahl").reset_index()
 DAYS = pd.DataFrame({"Tag": np.arange(80) // 4, "g": list("aabb") * 20, "y": [0, 1] * 40})
@@ -584,9 +624,29 @@ DAYS = pd.DataFrame({"Tag": np.arange(80) // 4, "g": list("aabb") * 20, "y": [0,
         ("day,arm,events,n\n3 May,a,1,3\n3 May,b,0,2\n9 May,a,3,10\n9 May,b,1,10\n", "running"),
         ("site,dose,y\n" + "N,10,1\nS,10,0\nN,20,0\nS,20,1\nS,20,0\n" * 4, "one of 'site', 'dose'"),
         ("arm,events,n\na,0,0\nb,1,10\n", "Nobody is in the group 'a'"),
+        ("arm,N,Y\na,70,30\nb,75,15\n", "or `failures`"),
+        ("what,arm,events,n\nx,a,3,10\nx,b,1,12\nz,a,2,10\nz,b,4,12\n", "same people twice"),
+        (SITES + "U,a,2,7\nU,b,1,3\nV,a,1,3\nV,b,0,7\n", "same people twice"),
+        (
+            "s,arm,events,n\nAlle,a,30,100\nAlle,b,15,90\nM,a,10,46\nM,b,9,52\nD,a,20,53\nD,b,6,36",
+            "totals",
+        ),
+        ("arm,N,cured\na,100,30 (30%)\nb,90,15 (17%)\n", "Two rows cannot"),
         (RUNNING, "running totals. Set `cumulative`"),
         (SITES + "Overall,a,3,11\nOverall,b,1,10\n", "row 6 has 'Overall'"),
         *cases(
+            (
+                "an error",
+                {"g": ARM, "y": ["#DIV/0!", *CURED[1:]], "t": MINUTES, "id": CODES},
+                "#DIV",
+            ),
+            (
+                "sex or site",
+                {"sex": ARM, "site": np.where(COIN, "U", "V"), "cured": CURED},
+                "'site', 'sex'",
+            ),
+            ("a count of each", PEOPLE.assign(count=MINUTES), "`count` to their column"),
+            ("running, in no order", SHUFFLED_DAYS, "Set `cumulative`"),
             ("plus", {"arm": ARM, "y": outcomes("+", "-")}, "Set `success`"),
             ("x beside a tick", {"g": ARM, "y": outcomes("✓", "x")}, "Set `success`"),
             (
@@ -621,7 +681,7 @@ def test_questions_about_groups(save, content, words):
         ("loss\n$12\n€30\n$4\n", "row 3 has '€30'"),
         ("loss\n800\n1.2M\n900\n", r"row 3 has '1\.2M'"),
         ("id,Paid to date,Reserve\n1,12,5\n2,30,0\n", "Set `column`"),
-        ("loss,count\n100,500\n1000,40\n", "Set `column`"),
+        ("loss,count\n100,500\n1000,40\n", "several losses"),
         ("loss\n1\n5\n60\n60\n60\n", "3 values .* as if capped"),
         ("claim,paid\nA1,10\nA2,20\nclaim,paid\nA4,9\n", "row 4 has 'paid'"),
         ("date,loss\nx,1,5\ny,2,25\n", "Row 2 .* more cells than its header"),
@@ -634,8 +694,12 @@ def test_questions_about_groups(save, content, words):
             ("words first", text_of(REGIONS).replace("\n", "\nJo Bloggs,offen\n", 1), "row 2 "),
             ("stray quotes", text_of(REGIONS).replace("Süd", '"Süd', 2), "quote in row 123"),
             ("open quote", text_of(REGIONS).replace("Süd", '"Süd', 1), "open quote"),
-            ("stale total", text_of(REGIONS) + "Total,99999\n", "row 302 has 'Total'"),
-            ("some subtotals", subtotalled("{} Summe", skip="Nord"), "Row 303 is about the sum"),
+            ("stale total", text_of(REGIONS) + "Total,99999\n", "Row 302 is unlike"),
+            ("a mean", text_of(REGIONS) + f"Mittelwert,{PAID.mean()}\n", "Row 302 is unlike"),
+            ("bare and stale", text_of(REGIONS) + f",{PAID[:200].sum()}\n", "Row 302 is unlike"),
+            ("currencies", {"in": np.where(COIN, "EUR", "JPY"), "paid": PAID}, "one currency"),
+            ("points in tabs", "id\tpaid\nA\t2.063\nB\t1.847\n", "Set `decimal`"),
+            ("some subtotals", subtotalled("{} Summe", skip="Nord"), "Row 303 .* Remove totals"),
             ("postcodes", {"plz": MINUTES * 200 + 1000, "x": written("Euro {}")}, "'plz', 'x'"),
             ("twelve columns", {f"c{i}": PAID for i in range(12)}, r"'c10', 'c11'\.$"),
         ),

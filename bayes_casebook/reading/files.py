@@ -97,7 +97,7 @@ def _read_text(name: str, path: Path, decimal: str | None) -> Table:
             dtype={x: "category" if x in few else object for x in worded},
             skiprows=top,
             skip_blank_lines=False,
-            skipinitialspace=any(f"{separator} " in line for line in lines[top:]),
+            skipinitialspace=any(" " in line for line in lines[top:]),
             keep_default_na=False,
             na_values={x: [""] if x in worded else ["", "NA"] for x in names},
         )
@@ -107,7 +107,7 @@ def _read_text(name: str, path: Path, decimal: str | None) -> Table:
         count = frame[column].astype(str).str.count
         joined = (count("\n") > 0) & (count(rf"[{separator}]\S") >= count("\n") * (width - 1))
         refuse(joined.any(), f"A stray quote in row {joined.idxmax()} joins rows. Remove it.")
-    return Table(name, frame, decimal or (None if separator == ";" else "usual"), notes)
+    return Table(name, frame, decimal or (None if separator in ";\t" else "usual"), notes)
 
 
 def _opening(path: Path) -> tuple[str, str | None, int]:

@@ -6,22 +6,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bayes_casebook.reading import cells, numbers, people, totals
+from bayes_casebook.reading import cells, numbers, people, repeats, totals
 from bayes_casebook.reading.cells import quoted, refuse
 from bayes_casebook.reading.files import read_table
-from bayes_casebook.reading.table import CODES, COUNT, Table, is_named
+from bayes_casebook.reading.table import CODES, COUNT, SHARE, Table, is_named
 
-GROUP = r"group|arm|variant|condition|treatment|treated|format|version|cohort"
+GROUP = r"group|arm|variant|treatment|treated"
 SUCCESSES = r"successes|events|conversions|deaths"
 OUTCOME = rf"{SUCCESSES}|outcome|result|response|success|event|conversion|converted|purchased"
 OUTCOME += r"|bought|clicked|recovered|cured|died|survived|responded"
 EVERYONE = r"total|trials|size|visitors|users|patients|participants|people|subjects|sessions"
-TRIALS = rf"{COUNT}|((n|no|num|number|sample|total) (of )?)?({EVERYONE})"
+TRIALS = rf"{COUNT}|((n|no|num|number|sample|total|grand) (of )?)?({EVERYONE})"
 FAILURES = r"fail(s|ed|ures?)?|not .+|non.+|no (events?|response)"
 NOES = "|".join(sorted(cells.NO - {"n"}))  # n is everyone
 SIZES = f"{TRIALS}|{FAILURES}|{NOES}"
+FILL = "If cells are merged, or a blank means no, fill them in."
 OPPOSITES = r"survived|survivors|alive|died|dead|deaths|lost"
-SHARE = r".*(%|\b(rate|percent|percentage|pct|share|proportion)\b).*"
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def read_groups(
         how = f"column {size} holds the counts" if size else "each row is one person"
         event = f"{outcome} = {success}"
         how += f"; a success is {event}"
-    rows = totals.latest(table, rows, keys, cumulative) if size else rows
+    rows = repeats.once(table, rows, keys, cumulative) if size else rows
     names, y, n = _two_groups(table, rows, group, {"first": first, "second": second})
     order = f"The first group is {names[0]}, and the second is {names[1]}."
     note = table.note(f"{n.sum():,} people; {how}.\n{order}")
@@ -95,24 +95,29 @@ def _find_outcome(table: Table, group: str, success: object, may_count: bool, si
 def _find_group(table: Table) -> str:
     levels = {x: len(set(table.keys[x])) for x in table.unused() if not is_named(x, SIZES)}
     found = [x for x in table.unused("marks labels") if levels.get(x, 0) > 1]
-    doses = [x for x in table.unused("whole amounts") if levels.get(x) == 2 < len(table.frame) / 4]
-    return table.pick(found + doses or list(levels), ask="group")
+    others = table.unused("whole amounts background")  # such as two doses or two years
+    found += [x for x in others if levels.get(x) == 2 < len(table.frame) - 1]
+    return table.pick(found or list(levels), ask="group")
 
 
 def _counts_successes(table: Table, group: str, outcome: str, size: str) -> bool:
     """Whether the outcome's numbers are counts of people, and not codes such as 0 and 1."""
     rows, values, numeric = table.sample, set(table.keys[outcome]), table.unused("whole codes")
-    if not values <= CODES:
-        return bool(size or numeric) and 2 * sum(map(numbers.is_amount, values)) >= len(values)
-    if not (size or table.unused("whole", SIZES) or (numeric and rows[group].is_unique)):
+    is_coded = table.kinds[outcome] in ("marks", "labels") and not rows[group].is_unique
+    if not (size or table.unused("whole codes", SIZES) or (numeric and not is_coded)):
         return False
+    if not values <= CODES:
+        return 2 * sum(bool(numbers.unit_of(x)) for x in values) >= len(values)
     # A table of outcomes has several rows for each group and stratum; one of successes has one.
     strata = [x for x in table.unused() if x not in numeric and not rows[x].is_unique]
-    is_plural = is_named(outcome, SUCCESSES)
-    doubt = f"If the numbers in {outcome!r} are outcomes, set `success` to one of them. If they"
-    remedy = "count successes, name the column 'successes', with one row for each group"
-    refuse(is_plural == rows.duplicated([group, *strata]).any(), f"{doubt} {remedy}.")
-    return is_plural
+    is_single, is_plural = not rows.duplicated([group, *strata]).any(), is_named(outcome, SUCCESSES)
+    doubt = (
+        f"If the numbers in {outcome!r} are outcomes, set `success` to one of them. If they count"
+    )
+    remedy = "successes, give each group or site one row, and set `count` to the column of everyone"
+    is_sure = is_plural or size or table.unused("whole", EVERYONE)
+    refuse(not is_sure if is_single else is_plural, f"{doubt} {remedy}.")
+    return is_single
 
 
 def _successes_in_rows(
@@ -121,7 +126,8 @@ def _successes_in_rows(
     """The column of trials or of failures, whether it is the latter, and the rows."""
     refuse(is_named(outcome, SHARE), f"{outcome!r} is a rate. Give the number of successes.")
     rest = f"{FAILURES}|{NOES}" if cells.key(outcome) in cells.YES else FAILURES
-    size = size or table.pick(*(table.unused("whole codes", x) for x in (TRIALS, rest)))
+    everyone = f"(?!n$)({TRIALS})" if is_named(outcome, "[yjosp]") else TRIALS  # N may be no
+    size = size or table.pick(*(table.unused("whole codes", x) for x in (everyone, rest)))
     question = "Set `count` to the column that counts everyone, or `failures` to that of the rest"
     refuse(not size, f"{question}: one of {quoted(table.unused('whole codes'))}.")
     is_rest = is_rest or is_named(size, f"{FAILURES}|{NOES}|{OPPOSITES}")
@@ -132,7 +138,7 @@ def _successes_in_rows(
     successes, trials = counts[outcome], counts[size] + counts[outcome] * is_rest
     cells.reject(table.frame[outcome], successes > trials, f"no more than {size!r}")
     labels = cells.labels(table.frame[group])
-    cells.reject(table.frame[group], labels.isna(), "a group in every row")
+    cells.reject(table.frame[group], labels.isna(), "a group in every row", FILL)
     return size, is_rest, pd.DataFrame({"group": labels, "successes": successes, "trials": trials})
 
 
@@ -145,7 +151,11 @@ def _outcomes_in_rows(
     values = {cells.key(x): x for x in outcomes.cat.categories}
     # A merged cell, or a blank that means "no", would otherwise pass for a missing value.
     for labels in (groups, outcomes) if count or len(values) < 2 else ():
-        cells.reject(table.frame[labels.name], labels.isna(), "a value in every row")
+        cells.reject(table.frame[labels.name], labels.isna(), "a value in every row", FILL)
+    advice = "Give a row to each group and outcome, or a row to each group with its successes"
+    refuse(
+        count and len(groups) < 3, f"Two rows cannot count two outcomes in two groups. {advice}."
+    )
     table.leave_out(
         missing := groups.isna() | outcomes.isna(), f"for a missing {keys[0]!r} or {keys[1]!r}"
     )

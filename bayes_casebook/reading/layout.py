@@ -12,7 +12,7 @@ from bayes_casebook.reading.table import Table
 type Rows = dict[int, list[str]]  # the filled rows, by their number in the file
 
 VALUE = r"\W*\d[\d\W]*|\D{0,4}\d[\d.,' ]*[.,]\d\d?\D{0,4}"  # a number, a date or an amount
-NUMBERED_NAMES = r"|(19|20)\d\d( (19|20)\d\d)+|0 1|1 2 3[\d ]*"
+NUMBERED_NAMES = r"(19|20)\d\d( (19|20)\d\d)+|0 1|1 0|1 2 3[\d ]*"
 CAPTION = r"[*#†] ?[^\W\d]{3}.*|\D+:( .*)?"  # such as "* provisional" or "Source: our office"
 
 
@@ -32,25 +32,26 @@ def separator(lines: list[str]) -> str:
 def header(name: str, rows: Rows, lines: list[str]) -> tuple[int, list[str], list[str]]:
     """The number of the first of the widest rows of names, those names, and a note of any above."""
     times = Counter((i, x) for row in rows.values() for i, x in enumerate(row))
+    again = {n: [x for i, x in enumerate(row) if x and times[i, x] > 1] for n, row in rows.items()}
+    widths = {n: sum(map(bool, row)) for n, row in rows.items() if not row[0].endswith(":")}
     named: list[int] = []
-    data = 0
-    for n, row in rows.items():
-        recurring = [x for i, x in enumerate(row) if times[i, x] > 1 or not x]
-        values = [x for x in row if x and (x.lower() in cells.MISSING or re.fullmatch(VALUE, x))]
-        values += [x for x in recurring if x.lower() in ("yes", "no", "true", "false")]
-        if not re.fullmatch(NUMBERED_NAMES, " ".join(values)) or (
-            recurring == row and (named or values)
-        ):
-            data += not row[0].endswith(":")
-        elif data < 5 and not row[0].endswith(":"):
+    for place, n in enumerate(widths):
+        values = [
+            x for x in rows[n] if x and (x.lower() in cells.MISSING or re.fullmatch(VALUE, x))
+        ]
+        values += [x for x in again[n] if x.lower() in ("yes", "no", "true", "false")]
+        is_typical = len(again[n]) == widths[n] and (named or values)
+        is_numbered = re.fullmatch(NUMBERED_NAMES, " ".join(values)) and not (again[n] and named)
+        if (is_numbered or not values) and not is_typical and place < len(named) + 5:
             named.append(n)
 
     def rank(n: int) -> tuple[bool, int]:
         # Words under the header are data, but a title stands alone or apart, or is spaced as prose.
-        below, width = min((x for x in rows if x > n), default=n), sum(map(bool, rows[n]))
+        below = min((x for x in rows if x > n), default=n)
         is_prose = lines and ", " in lines[n - 1] and ", " not in lines[below - 1]
-        is_title = is_prose or width == 1 or (width == 2 and below > n + 1)
-        return not is_title or below not in named or numbers.is_amount(rows[below][0]), width
+        is_title = is_prose or widths[n] == 1 or (widths[n] == 2 and below > n + 1)
+        are_names = below in named and not again[below] and not numbers.unit_of(rows[below][0])
+        return not (is_title and are_names), widths[n]
 
     top, last = max(named, key=rank, default=0), max(rows, default=0)
     cells.refuse(top in (0, last), f"{name} needs a row of column names, with rows of data below.")
@@ -83,7 +84,7 @@ def _ends_in_footer(frame: pd.DataFrame) -> bool:
     if re.fullmatch(CAPTION, text):
         return not any(re.fullmatch(CAPTION, str(x)) for x in above[name][: len(frame) // 2][:50])
     is_remark = re.search(r"[^\W\d]{4}", text) and (" " in text or gap > 1)
-    if len(last) == 1 and (gap > 100 or (is_remark and not numbers.is_amount(text))):
+    if len(last) == 1 and (gap > 100 or (is_remark and not numbers.unit_of(text))):
         return True
     marked = [x for x in last if last[x].isdecimal() and int(last[x]) > 2]
     marked = [x for x in marked if set(map(cells.key, above[x][:20].dropna())) <= cells.MARKS]

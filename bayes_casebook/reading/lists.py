@@ -101,8 +101,9 @@ def _from_marks(table: Table, columns: list[str]) -> dict[str, np.ndarray]:
         keys = set(map(cells.key, pd.Categorical(column, copy=False).categories))
         marks[name] = cells.among(column, cells.yeses(keys))
         # A list that writes no noes leaves them blank.
-        is_off = cells.among(column, cells.NO) if keys & cells.NO else column.isna().to_numpy()
-        advice = "If it is no list, set `lists`."
+        is_off = cells.among(column, cells.NO if keys & cells.NO else cells.MISSING - {"?"})
+        is_off |= not keys & cells.NO and column.isna().to_numpy()
+        advice = "Write it so or, if it is no list, leave it out of `lists`."
         cells.reject(column, ~(marks[name] | is_off), "0/1, yes/no, or x and blank", advice)
     return marks
 

@@ -16,6 +16,7 @@ from bayes_casebook.summaries import between
 
 DECIMAL_MARKS = {None: None, "point": ".", "comma": ","}
 NUMBERED = r"(.+ )?id|.+ (no|nr|number|code|#)|#|index|row"
+CURRENCIES = {"usd", "eur", "gbp", "chf", "jpy", "cad", "aud", "$", "€", "£"}
 DATE = r"(19|20)\d\d([01]\d[0-3]\d)?|[a-z]{3} (19|20)\d\d"
 
 
@@ -56,7 +57,7 @@ def read_losses(
     values = found.to_numpy()
     low, high, small = values.min(), values.max(), values[values <= 0]
     codes = [-999, -9999, -99999, *([-1, -9, -99] if len(set(small) - {0}) == 1 else [])]
-    if re.fullmatch(r"9{5,}\.0", str(high)) and not (values[values < high] > high / 2).any():
+    if re.fullmatch(r"9{5,}\.(0|9+)", str(high)) and not (values[values < high] > high / 2).any():
         codes.append(high)
     if np.isin(np.append(small, high), codes).any():
         cells.reject(found, found.isin(codes), "an empty cell for a missing value, not a code")
@@ -78,6 +79,10 @@ def _find_column(table: Table) -> str:
     # Losses that are nearly all zero look like marks.
     labels += [x for x in table.unused("marks") if "1" in table.keys[x] or "0" not in table.keys[x]]
     found = [x for x in table.unused("whole amounts marks") if x not in labels]
-    # Beside a column of counts, a row may stand for many losses.
-    listed = [] if table.unused("whole", COUNT) else table.unused(named="loss|losses")
+    doubts = [x for x in table.frame if len(CURRENCIES.intersection(table.keys[x])) > 1]
+    doubts += table.unused("whole", COUNT)
+    doubt = f"To judge by {cells.quoted(doubts)}, rows may hold several losses or currencies"
+    remedy = f"If each is one loss in one currency, set `column` to one of {cells.quoted(found)}"
+    refuse(doubts, f"{doubt}. {remedy}.")
+    listed = table.unused("whole amounts codes", "loss|losses")
     return table.pick(listed, found or table.unused(), ask="column")

@@ -13,11 +13,13 @@ WITH_COMMA = r"[-+]?(?=,?\d)(?:[1-9]\d{0,2}(?:\.\d\d\d?)*\.\d{3}|\d*)(?:,\d*)?(?
 AMOUNT = rf"-?([^\d<>≤≥-]*?)(?!(?<=\w)[-.,])(?:{WITH_POINT}|{WITH_COMMA})([^\d+]*)"
 WHOLE = r"[<≤]? ?(\d+|[1-9]\d{0,2}([.,'’ ]\d{3})+)"
 SYMBOLS = ("$", "£", "€")  # these may be left off some rows; any other unit must be on all
-TIDY = str.maketrans("(−–", "---", ") '’\t\xa0\u202f\u2009")  # accounts write -12.50 as (12.50)
+TIDY = str.maketrans("(−–", "---", ") '’\t\xa0\u202f")  # accounts write -12.50 as (12.50)
 
 
-def is_amount(text: str) -> bool:
-    return bool(re.fullmatch(AMOUNT, text.translate(TIDY).lstrip("<>≤≥")))
+def unit_of(text: str) -> tuple[str, ...]:
+    """What stands before and after the digits of an amount. Empty for any other text."""
+    match = re.fullmatch(AMOUNT, text.translate(TIDY).lstrip("<>≤≥"))
+    return match.groups() if match else ()
 
 
 def plain_mark(texts: set[str]) -> str | None:
@@ -45,12 +47,13 @@ def read(column: pd.Series, decimal: str | None, whole: bool = False) -> tuple[p
     codes, distinct = pd.factorize(column)
     found = pd.Series(distinct.tolist(), dtype=object, name=column.name)
     values = found.where(found.map(type).isin([int, float])).astype(float)
-    text = found[values.isna()].astype(str).str.translate(TIDY)
+    text = found[values.isna()].astype(str).str.normalize("NFKC").str.translate(TIDY)
     text = text[~text.str.lower().isin(cells.MISSING)]
-    # A dash behind the digits is a minus, but in 12.- it stands for no cents.
+    # A dash behind the digits is a minus, but in 12.- it stands for no cents, and $- is zero.
     dashed = text[text.str.contains("-", regex=False)]
-    text[dashed.index] = dashed.replace({r"^(.*\d)-$": r"-\1", r"[.,]-": ""}, regex=True)
-    units = [x.groups() for x in map(re.compile(AMOUNT).fullmatch, text[:200]) if x and not whole]
+    dashes = {r"^(.*\d)-$": r"-\1", r"[.,]-": "", r"^([$£€]-|-[$£€])$": "0"}
+    text[dashed.index] = dashed.replace(dashes, regex=True)
+    units = [] if whole else list(filter(None, map(unit_of, text[:200])))
     symbols = [x for x in units if "".join(x) in SYMBOLS]
     before, after = max(symbols or units, key=units.count, default=("", ""))
     digits, unit = text.str.replace(before, "", n=1).str.replace(after, "", n=1), before + after

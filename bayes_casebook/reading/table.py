@@ -1,6 +1,7 @@
 """A file's rows, the kind of each column, and the account of what was read."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +16,7 @@ from bayes_casebook.reading import cells, numbers
 BACKGROUND = r"age|year|month|week|day|date|time|zip|postcode|sex|gender"
 IDENTIFIER = r"(.+ )?id|name|column 1"
 COUNT = r"counts?|freq|frequency|n|count of .+"
+SHARE = r".*(%|\b(rate|percent|percentage|pct|share|proportion)\b).*"
 CODES = {"0", "1", "2"}
 MAX_LEVELS = 20
 
@@ -100,12 +102,16 @@ def _kind(name: str, keys: list[str], opening: list[int]) -> str:
     if sum(key not in cells.MARKS for key in keys) <= strays:
         return "marks"
     low, middle, high = np.quantile(numerals or [0], [0, 0.5, 1])
-    if len(numerals) == levels == size >= 20 and high - middle < 1.6 * (middle - low):
-        return "codes"  # no repeat, and none of the long tail that amounts have
-    if is_whole and not set(keys) <= CODES:
+    is_flat = len(numerals) > 0.9 * levels and high - middle < 1.6 * (
+        middle - low
+    )  # unlike amounts
+    if is_flat and levels == size >= 20:
+        return "codes"
+    if is_whole and not (set(keys) <= CODES or is_named(name, IDENTIFIER)):
         return "whole"
-    is_numbered_label = levels / 2 < len(numerals) <= MAX_LEVELS  # such as Site 2
-    if not is_numbered_label and sum(map(numbers.is_amount, keys)) > size / 2:
+    units = Counter(unit for unit in map(numbers.unit_of, keys) if unit)
+    is_code = is_flat or is_whole or levels / 2 < len(numerals) <= MAX_LEVELS  # such as Site 2
+    if units.total() > size / 2 and len(units) <= max(3, size / 10) and not is_code:
         return "amounts"
     return "labels" if levels <= MAX_LEVELS else "text" if levels < size else "identifier"
 
