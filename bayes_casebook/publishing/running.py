@@ -3,8 +3,10 @@
 import copy
 import json
 import logging
+import os
 import re
 import subprocess
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -117,10 +119,14 @@ def execute(
     for cell in filter(is_to_be_run, result.cells):
         cell.update(outputs=[], execution_count=None)
     client = Client(result, kernel_name="python3", record_timing=False, coalesce_streams=True)
+    # Two kernels that start at once can be given the same port. A socket's path must be short.
+    sockets = tempfile.TemporaryDirectory()
+    if os.name == "posix" and len(os.fsencode(sockets.name)) < 90:
+        client.config.KernelManager.update(transport="ipc", ip=f"{sockets.name}/kernel")
     client.reset_execution_trackers()
     try:
         # Not client.execute, which takes Ctrl-C for itself and then reports a dead kernel.
-        with client.setup_kernel(cwd=str(folder), stderr=subprocess.DEVNULL):
+        with sockets, client.setup_kernel(cwd=str(folder), stderr=subprocess.DEVNULL):
             try:
                 for position, cell in enumerate(result.cells):
                     client.execute_cell(cell, position, client.code_cells_executed + 1)
