@@ -5,6 +5,7 @@ from scipy import special
 
 MOST = 20_000  # values that are sorted
 LEAST_SHARE = 0.1  # of the losses that reach a pile, those that must stop there
+HEAPS = 5  # more than the limits of most books of policies
 SLACK = 2  # rounding may favour one multiple over its neighbours by this factor
 EVIDENCE = 5  # against rounding, as minus the sum of the neighbours' log p-values
 
@@ -25,8 +26,15 @@ def _refuse(rising: np.ndarray, name: str) -> None:
     is_pile = (ties >= 5) & (amounts >= tail) & (amounts > middle)
     is_pile &= (ties >= LEAST_SHARE * reached[:-1]) & (ties >= np.append(ties[1:], 0))
     is_pile[-1] = ties[-1] >= 3
+    beside = np.maximum(np.append(0, ties[:-1]), np.append(ties[1:], 0))
+    is_heap = (ties > 2 * beside) & (ties > reached[:-1] / 100)
     for i in np.flatnonzero(is_pile & (amounts > 0))[::-1].tolist():
-        steps = _steps(amounts, ties, i) if np.sum(ties > 1) > 1 else []
+        large = amounts >= amounts[i] / 10
+        steps = _steps(amounts, ties, i) if np.sum(ties[large] > 1) > 1 else []
+        # Whoever rounds to a step as coarse as half the amount leaves many heaps, or low ones.
+        heaps, near = amounts[is_heap & large], amounts[: i + 1] >= amounts[i] / 5
+        if len(heaps) < HEAPS and near.sum() > 12 and not (heaps <= middle).any():
+            steps = [step for step in steps if step < amounts[i] / 2.5]
         if not any(_is_rounding(amounts, reached, i, step) for step in steps):
             raise ValueError(
                 f"{ties[i]:,} values of {name!r} equal {amounts[i]:,.10g}, as if capped by a "

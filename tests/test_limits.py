@@ -41,3 +41,10 @@ def test_a_long_file_hides_no_limit(passing):
     values = np.random.default_rng(0).lognormal(7, 1, 10**6).round(2)
     assert not is_refused(values)
     assert is_refused(np.minimum(values, np.sort(values)[-passing].round(-2)))
+
+
+@pytest.mark.parametrize("sums", [[5000, 10_000, np.inf], [5000, 10_000, 20_000], [20_000]])
+def test_limits_on_multiples_of_one_sum_are_not_taken_for_rounding(sums):
+    rng = np.random.default_rng(0)
+    values = rng.lognormal(7.3, 1.1, 1000).round(2)
+    assert is_refused(np.minimum(values, rng.choice(sums, 1000)))

@@ -239,6 +239,7 @@ RUNNING = "arm,events,n\na,1,3\nb,0,2\na,1,7\nb,1,6\na,3,10\nb,1,10\n"
         ("N,arm,y,k\n1,a,no,7\n2,b,no,9\n3,a,yes,3\n4,b,yes,1\n", {}),
         ("site,arm,events,n\nX,a,1,3\nX,b,0,2\nY,a,2,7\nY,b,1,8\n", {}),
         ("Row Labels,No,Yes,Grand Total\na,7,3,10\nb,9,1,10\nGrand Total,16,4,20\n", {}),
+        ("site,arm,events,n\n1,a,1,6\n5,a,2,4\n1,b,1,3\n5,b,0,7\n", {}),
         ("g,yes,no\na,3,7\nb,1,9\n", {}),
         ("g,0,1\na,7,3\nb,9,1\n", {}),
         ("g,x,z\na,3,10\nb,1,10\n", {"outcome": "X", "count": "z"}),
@@ -260,6 +261,11 @@ RUNNING = "arm,events,n\na,1,3\nb,0,2\na,1,7\nb,1,6\na,3,10\nb,1,10\n"
 )
 def test_counts_of_two_groups(save, text, options):
     assert counts_in(read_groups(save(text), **options)) == [3, 1, 10, 10]
+
+
+def test_a_last_row_that_equals_the_rare_events_above_is_kept(save):
+    text = "site,arm,n,events\nX,a,1010,1\nX,b,987,1\nY,a,949,1\nY,b,980,3\n"
+    assert counts_in(read_groups(save(text))) == [2, 4, 1959, 1967]
 
 
 def test_one_event_or_none_is_a_count(save):
@@ -303,6 +309,7 @@ def test_counts_that_add_up_by_chance_are_kept(save):
         ("sexes", {"id": CODES, "sex": ARM, "y": CURED}, {}),
         ("a constant", {"g": ARM, "y": CURED, "study": 417}, {}),
         ("doses", {"Dosis": np.where(ARM == "drug", 0, 50), "y": CURED}, {}),
+        ("a tally above", text_of({"g": ARM, "y": CURED}).replace("\n", "\nSumme,45\n", 1), {}),
         ("a tally below", text_of({"g": ARM, "y": CURED}) + "Summe,45\n", {}),
         ("missing values", text_of({"g": ARM, "y": CURED}) + "drug,\ndrug,NA\n,1\n", {}),
     ),
@@ -359,6 +366,7 @@ def written(form, marks=",."):
             "open and remarked",
             CLAIMS.assign(date=["2020-01-31"] * 299 + [""], n2=[""] * 299 + ["new"]),
         ),
+        ("a rare last label", REGIONS.assign(id=CODES, region=["Nord"] * 299 + ["Goole"])),
         ("bare total", {"paid": [*PAID, PAID.sum()]}),
         ("francs", {"zip": CODES % 9000 + 1000, "x": written("CHF {}", "'.")}),
         ("kroner", {"x": written("{} kr.", ".,")}),
@@ -595,6 +603,7 @@ SHUFFLED_DAYS = DAILY.assign(**DAILY.groupby("arm")[["events", "total"]].cumsum(
 ]
 TWO_STRATA = CASES.assign(Ort=np.array([*"NSW"])[MINUTES % 3], Jahr=2019 + COIN).value_counts()
 TWO_STRATA = TWO_STRATA[1:].reset_index(name="Anzahl").reset_index()
+CODED = pd.DataFrame({"löpnr": [f"U{x}" for x in CODES], "g": ARM, "y": CURED})
 DAYS = pd.DataFrame({"Tag": np.arange(80) // 4, "g": list("aabb") * 20, "y": [0, 1] * 40})
 
 
@@ -647,6 +656,7 @@ DAYS = pd.DataFrame({"Tag": np.arange(80) // 4, "g": list("aabb") * 20, "y": [0,
             ),
             ("a count of each", PEOPLE.assign(count=MINUTES), "`count` to their column"),
             ("running, in no order", SHUFFLED_DAYS, "Set `cumulative`"),
+            ("a few repeats", pd.concat([CODED, CODED[:4]]), "'löpnr' must hold each person once"),
             ("plus", {"arm": ARM, "y": outcomes("+", "-")}, "Set `success`"),
             ("x beside a tick", {"g": ARM, "y": outcomes("✓", "x")}, "Set `success`"),
             (

@@ -109,7 +109,7 @@ def _counts_successes(table: Table, group: str, outcome: str, size: str) -> bool
     if not values <= CODES:
         return 2 * sum(bool(numbers.unit_of(x)) for x in values) >= len(values)
     # A table of outcomes has several rows for each group and stratum; one of successes has one.
-    strata = [x for x in table.unused() if x not in numeric and not rows[x].is_unique]
+    strata = [x for x in table.unused() if not (is_named(x, SIZES) or rows[x].is_unique)]
     is_single, is_plural = not rows.duplicated([group, *strata]).any(), is_named(outcome, SUCCESSES)
     doubt = (
         f"If the numbers in {outcome!r} are outcomes, set `success` to one of them. If they count"

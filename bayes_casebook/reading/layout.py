@@ -74,6 +74,7 @@ def trim(table: Table) -> Table:
     while end > max(1, len(frame) - 20) and _ends_in_footer(frame[:end]):
         end -= 1
     table.leave_out(slice(end, None), "as notes or totals under the table")
+    table.leave_out([0] * _are_tallies(table.frame.iloc[0], table.frame[1:]), "as totals")
     return table
 
 
@@ -84,8 +85,13 @@ def _ends_in_footer(frame: pd.DataFrame) -> bool:
     if re.fullmatch(CAPTION, text):
         return not any(re.fullmatch(CAPTION, str(x)) for x in above[name][: len(frame) // 2][:50])
     is_remark = re.search(r"[^\W\d]{4}", text) and (" " in text or gap > 1)
-    if len(last) == 1 and (gap > 100 or (is_remark and not numbers.unit_of(text))):
-        return True
-    marked = [x for x in last if last[x].isdecimal() and int(last[x]) > 2]
-    marked = [x for x in marked if set(map(cells.key, above[x][:20].dropna())) <= cells.MARKS]
-    return any(cells.among(above[x], cells.YES).sum() == int(last[x]) for x in marked)
+    is_alone = gap > 100 or (is_remark and not numbers.unit_of(text))
+    return bool(len(last) == 1 and is_alone) or _are_tallies(frame.iloc[-1], above)
+
+
+def _are_tallies(row: pd.Series, rest: pd.DataFrame) -> bool:
+    """Whether its numbers count the marks in the other rows."""
+    found = {x: int(key) for x in rest if (key := cells.key(row[x])).isdecimal() and int(key) > 1}
+    is_marked = all(set(map(cells.key, rest[x][:20].dropna())) <= cells.MARKS for x in found)
+    sums = {x: cells.among(rest[x], cells.YES).sum() for x in found if is_marked}
+    return sums == found and max(found.values(), default=0) > 2

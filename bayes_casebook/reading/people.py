@@ -18,21 +18,22 @@ def count_column(table: Table, keys: list[str], fixed: list[str]) -> str:
     crossed = levels.index[levels.astype(float).cumprod() * len(alike) <= 3 * len(rows)]
     strata = [[*keys, *crossed], *([*keys, x] for x in levels.index)]
     is_table = alike.nunique() == 1 or any(not rows.duplicated(x).any() for x in strata if numeric)
-    has_id = bool(table.unused("serial identifier codes"))
+    ids = table.unused("serial identifier codes")
     listed = table.unused("whole", COUNT) if is_table or alike.max() <= 10 else []
-    plain = [x for x in table.unused(named="count") if not has_id or set(table.keys[x]) == {"1"}]
+    plain = [x for x in table.unused(named="count") if not ids or set(table.keys[x]) == {"1"}]
     only = numeric if alike.max() == 1 and not table.unused("whole", SHARE) else []
     if found := table.pick(plain, listed, only):
         return found
     for name in table.unused("serial identifier codes whole amounts labels text"):
-        if is_named(name, PERSON) or table.kinds[name] == "serial" or _follows(rows, name, fixed):
+        is_id = table.kinds[name] == "serial" or (table.kinds[name], ids) == ("codes", [name])
+        if is_id or is_named(name, PERSON) or _follows(rows, name, fixed):
             _refuse_repeats(table.frame[name])
     varied = [x for x in numeric if len(set(table.keys[x])) > 1]
-    doubtful = varied if is_table or not has_id else table.unused("whole", COUNT)
+    doubtful = varied if is_table or not ids else table.unused("whole", COUNT)
     question = f"Does a row count people? Set `count` to their column ({cells.quoted(doubtful)})"
     cells.refuse(doubtful, f"{question}, or to False if each row is one person.")
     problem = "No column of counts was found, though no two rows are alike"
-    cells.refuse(alike.max() == 1 and not has_id, f"{problem}. Set `count` to one, or to False.")
+    cells.refuse(alike.max() == 1 and not ids, f"{problem}. Set `count` to one, or to False.")
     return ""
 
 

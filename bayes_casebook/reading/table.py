@@ -17,6 +17,7 @@ BACKGROUND = r"age|year|month|week|day|date|time|zip|postcode|sex|gender"
 IDENTIFIER = r"(.+ )?id|name|column 1"
 COUNT = r"counts?|freq|frequency|n|count of .+"
 SHARE = r".*(%|\b(rate|percent|percentage|pct|share|proportion)\b).*"
+DATE = r"\d{1,4}([-/. ])(\d\d?|[^\W\d]{3,9})\1\d{2,4}([ t].*)?"
 CODES = {"0", "1", "2"}
 MAX_LEVELS = 20
 
@@ -93,6 +94,8 @@ def _kind(name: str, keys: list[str], opening: list[int]) -> str:
     strays = 0 if is_whole and "0" not in keys else min(size / 2, max(1, size / 20))
     if is_named(name, BACKGROUND) or not keys:
         return "background"
+    if sum(map(bool, map(re.compile(DATE).fullmatch, keys))) > size / 2:
+        return "dates"
     if len(opening) > (2 if opening[:1] <= [1] else 10) and np.mean(np.diff(opening) == 1) > 0.9:
         return "serial"
     if is_whole and is_named(name, COUNT):
@@ -105,7 +108,7 @@ def _kind(name: str, keys: list[str], opening: list[int]) -> str:
     is_flat = len(numerals) > 0.9 * levels and high - middle < 1.6 * (
         middle - low
     )  # unlike amounts
-    if is_flat and levels == size >= 20:
+    if is_flat and size >= 20 and levels >= (size if is_whole else 0.7 * size):
         return "codes"
     if is_whole and not (set(keys) <= CODES or is_named(name, IDENTIFIER)):
         return "whole"

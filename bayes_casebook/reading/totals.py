@@ -18,13 +18,15 @@ def amounts(table: Table, name: str) -> pd.Series:
     array = table.frame[name].to_numpy()
     table.leave_out(_positions(array) or _largest(array), "as totals of other rows")
     values = table.frame[name]
-    _refuse_odd_ending(table.frame[table.unused()])
+    if not _has_reference(table, -1):
+        _refuse_odd_ending(table.frame[table.unused()])
     # The largest may be a total that is out of date, or one of a few that leave rows over.
     array, top = values.to_numpy(), int(values.argmax())
     above = array[max(0, top - 50_000) : top][::-1]
     sizes = 1 + np.flatnonzero(np.isclose(above.cumsum(), array[top], 1e-9, 0))
     is_sum = any(len(set(above[:n])) > max(9, 0.9 * n) for n in sizes)  # ties add up by chance
     is_outer = len(array) > 30 and min(top, len(array) - 1 - top) < 5
+    is_outer = is_outer and not _has_reference(table, top)
     is_total = is_sum or (is_outer and 1.85 * array[top] < array.sum() < 2.2 * array[top])
     cells.refuse(is_total, f"Row {values.index[top]} is about the sum of other rows. {REMOVE}")
     return values
@@ -42,18 +44,15 @@ def counts(table: Table, columns: list[str], keys: list[str]) -> pd.DataFrame:
         sums = sums[(sums.count(axis=1) > 1) & sums.any(axis=1)].fillna(0)
         whole = sums.sum(axis=1)
         excess = (2 * sums).sub(whole, axis=0).abs()
-        is_half, is_near = (
-            excess.eq(0).all(),
-            excess.le(0.4 * whole**0.5 + whole / 100, axis=0).all(),
-        )
-        if len(sums) > 1 and is_half.sum() == 1:
-            is_total |= labels[name] == is_half.idxmax()
-        elif (
-            len(sums) > 2
-            and is_near.sum() == 1
-            and is_near.idxmax() in labels[name].iloc[[0, -1]].to_numpy()
-        ):
-            cells.reject(table.frame[name], labels[name] == is_near.idxmax(), "no totals", REMOVE)
+        halves = sums.columns[excess.eq(0).all()]
+        near = sums.columns[excess.le(0.4 * whole**0.5 + whole / 100, axis=0).all()]
+        if len(sums) > 1 and len(halves) == 1:
+            is_total |= labels[name] == halves[0]
+        elif len(sums) > 2 and len(near) == 1 and labels[name].iloc[[0, -1]].isin(near).any():
+            is_word = ~table.frame[name].astype(str).str.contains(r"\d")
+            cells.reject(
+                table.frame[name], is_word & (labels[name] == near[0]), "no totals", REMOVE
+            )
     # Small counts add up by chance, so a block's total needs a key of its own or a second column.
     rest = people[~is_total]
     first, last = (rest.index[_positions(rest.iloc[:, i].to_numpy())] for i in (0, -1))
@@ -63,13 +62,19 @@ def counts(table: Table, columns: list[str], keys: list[str]) -> pd.DataFrame:
         is_apart = is_new.any(axis=1) | labels.loc[first, keys].eq(-1).all(axis=1)
         is_total[first] = is_apart.all() or len(first) >= len(columns) == 2
     table.leave_out(is_total, "as totals of other rows")
-    for column in map(table.frame.get, table.unused("labels text background")):
+    for column in map(table.frame.get, table.unused("labels text background dates")):
         words = [x for x in column.unique() if is_named(str(x), SUMMARY) and column.nunique() > 1]
         advice = "It is no total of the others, so remove that row, or relabel it if it is data."
         cells.reject(column, column.isin(words), "no summaries", advice)
     if table.frame.duplicated(keys).any():
         table.notes.append(f"Rows of counts that were combined: {len(table.frame):,}.")
     return people[~is_total]
+
+
+def _has_reference(table: Table, place: int) -> bool:
+    """Whether a row has a date or a number of its own, as a summary has not."""
+    own = [table.frame[x].iloc[place] for x in table.unused("dates serial identifier codes")]
+    return any(re.fullmatch(r"\S*\d\S*( \w+ \d+| [\d:]+)?", str(cell)) for cell in own)
 
 
 def _refuse_odd_ending(others: pd.DataFrame) -> None:
