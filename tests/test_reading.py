@@ -741,7 +741,7 @@ def test_questions_about_losses(save, content, words):
             ("a row a listing", LISTINGS, "'Akte' must hold each person once"),
             (
                 "forty lists",
-                {f"L{i}": COIN for i in range(40)},
+                {f"L{i}": np.roll(COIN, i) for i in range(40)},
                 "40 lists, and the limit is 2 to 14",
             ),
         ),

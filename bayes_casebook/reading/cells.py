@@ -68,6 +68,11 @@ def labels(column: pd.Series) -> pd.Series:
     return pd.Series(new, column.index, name=column.name)
 
 
+def codes(frame: pd.DataFrame) -> pd.DataFrame:
+    """A number for each cell's label, or -1 if it is missing."""
+    return frame.apply(lambda x: x.factorize()[0] if x.dtype.kind in "if" else labels(x).cat.codes)
+
+
 def among(column: pd.Series, keys: set[str]) -> np.ndarray:
     """Which cells have one of these keys."""
     found = pd.Categorical(column, copy=False)

@@ -34,7 +34,7 @@ def read_table(file: str | Path, decimal: str | None = None) -> Table:
     refuse(size > limit, f"{name} is {size:,.0f} MB, and the limit is {limit} MB.")
     try:
         return layout.trim((_read_workbook if kind == "xlsx" else _read_text)(name, path, decimal))
-    except (OSError, csv.Error, pd.errors.ParserError, zipfile.BadZipFile) as error:
+    except (OSError, UnicodeError, csv.Error, pd.errors.ParserError, zipfile.BadZipFile) as error:
         cause = str(error).split("C error: ")[-1].strip().replace("EOF inside string", "open quote")
         raise ValueError(f"{name} cannot be read as a table: {cause}.") from None
 

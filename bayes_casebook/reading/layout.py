@@ -11,7 +11,8 @@ from bayes_casebook.reading.table import Table
 
 type Rows = dict[int, list[str]]  # the filled rows, by their number in the file
 
-VALUE = r"\W*\d[\d\W]*|\D{0,4}\d[\d.,' ]*[.,]\d\d?\D{0,4}"  # a number, a date or an amount
+# A number, a date or an amount.
+VALUE = re.compile(r"\W*\d[\d\W]*|\D{0,4}\d[\d.,' ]*[.,]\d\d?\D{0,4}")
 NUMBERED_NAMES = r"(19|20)\d\d( (19|20)\d\d)+|0 1|1 0|1 2 3[\d ]*"
 CAPTION = r"[*#†] ?[^\W\d]{3}.*|\D+:( .*)?"  # such as "* provisional" or "Source: our office"
 
@@ -36,13 +37,13 @@ def header(name: str, rows: Rows, lines: list[str]) -> tuple[int, list[str], lis
     widths = {n: sum(map(bool, row)) for n, row in rows.items() if not row[0].endswith(":")}
     named: list[int] = []
     for place, n in enumerate(widths):
-        values = [
-            x for x in rows[n] if x and (x.lower() in cells.MISSING or re.fullmatch(VALUE, x))
-        ]
+        if place == len(named) + 5:  # so five rows of data have gone by
+            break
+        values = [x for x in rows[n] if x and (x.lower() in cells.MISSING or VALUE.fullmatch(x))]
         values += [x for x in again[n] if x.lower() in ("yes", "no", "true", "false")]
         is_typical = len(again[n]) == widths[n] and (named or values)
         is_numbered = re.fullmatch(NUMBERED_NAMES, " ".join(values)) and not (again[n] and named)
-        if (is_numbered or not values) and not is_typical and place < len(named) + 5:
+        if (is_numbered or not values) and not is_typical:
             named.append(n)
 
     def rank(n: int) -> tuple[bool, int]:
@@ -65,11 +66,13 @@ def header(name: str, rows: Rows, lines: list[str]) -> tuple[int, list[str], lis
 
 def trim(table: Table) -> Table:
     """Drop empty margins, empty rows, and whatever stands under the table."""
-    margins = [x for x in table.frame if x.startswith("column ") and table.frame[x].isna().all()]
-    frame = table.frame.drop(columns=margins)
-    quickest = min(frame, key=lambda name: frame[name].dtype == object)
-    blank = frame[frame[quickest].isna()].isna().all(axis=1)
-    table.frame = frame = frame.drop(blank.index[blank]) if blank.any() else frame
+    frame = table.frame
+    for name in [x for x in frame if x.startswith("column ") and frame[x].isna().all()]:
+        del frame[name]
+    # A row is empty only if each cell is, and numbers are the quickest to test.
+    is_open = frame[min(frame, key=lambda name: frame[name].dtype == object)].isna()
+    if is_open.any():
+        table.frame = frame = frame.drop(frame[is_open].isna().all(axis=1).loc[lambda x: x].index)
     end = len(frame)
     while end > max(1, len(frame) - 20) and _ends_in_footer(frame[:end]):
         end -= 1

@@ -35,9 +35,11 @@ def read_lists(
     table = read_table(file)
     by, counted = table.use("by", by), table.use("count", count)
     lists = lists.split(",") if isinstance(lists, str) else lists
-    columns = [table.use("lists", name) for name in lists or _find(table)]
+    found = lists or _find(table)
     advice = f"Set `lists` to the lists or the column of histories, among {quoted(table.frame)}."
-    refuse(not columns, f"No lists were found. {advice}")
+    limit = f"lists, and the limit is 2 to {MAX_LISTS}. {advice}"
+    refuse(not 0 < len(found) <= MAX_LISTS, f"{table.name} has {len(found)} {limit}")
+    columns = [table.use("lists", name) for name in found]
     keys = [*columns, by] if by else columns
     counted = people.count_column(table, keys, fixed=columns) if count is None else counted
     if counted:  # the row for no list often stands there with its count left open
@@ -45,9 +47,9 @@ def read_lists(
         table.leave_out(is_open & (len(columns) > 1), "as the unknown count")
     cases = totals.counts(table, [counted], keys)[counted].to_numpy() if counted else None
     marks = _from_histories(table, *columns) if len(columns) == 1 else _from_marks(table, columns)
-    problem = f"{table.name} has {len(marks)} lists, and the limit is 2 to {MAX_LISTS}"
-    refuse(not 2 <= len(marks) <= MAX_LISTS, f"{problem}. {advice}")
-    patterns = reduce(np.add, (x * np.int16(2**bit) for bit, x in enumerate(marks.values())))
+    refuse(not 2 <= len(marks) <= MAX_LISTS, f"{table.name} has {len(marks)} {limit}")
+    bits = (2 ** np.arange(len(marks))).astype(np.min_scalar_type(2 ** len(marks) - 1))
+    patterns = reduce(np.add, map(np.multiply, marks.values(), bits))
     counts = np.bincount(patterns, cases, 2 ** len(marks))
     is_tally = (
         count is None and cases is not None and np.array_equal(cases, np.bitwise_count(patterns))
@@ -102,7 +104,7 @@ def _from_marks(table: Table, columns: list[str]) -> dict[str, np.ndarray]:
         marks[name] = cells.among(column, cells.yeses(keys))
         # A list that writes no noes leaves them blank.
         is_off = cells.among(column, cells.NO if keys & cells.NO else cells.MISSING - {"?"})
-        is_off |= not keys & cells.NO and column.isna().to_numpy()
+        is_off = is_off if keys & cells.NO else is_off | column.isna().to_numpy()
         advice = "Write it so or, if it is no list, leave it out of `lists`."
         cells.reject(column, ~(marks[name] | is_off), "0/1, yes/no, or x and blank", advice)
     return marks

@@ -1,5 +1,7 @@
 """Whether each row is one person, or a column says how many it stands for."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -12,12 +14,16 @@ PERSON = r"((user|patient|participant|person|subject|customer|client|case|victim
 def count_column(table: Table, keys: list[str], fixed: list[str]) -> str:
     """The column of counts, or "". The `keys` are analysed; `fixed` ones belong to a person."""
     rows, numeric = table.sample, table.unused("whole codes")
-    alike = rows.groupby(keys, observed=True, dropna=False).size()
+    pattern = _pattern(rows, keys)
+    alike = np.bincount(pd.factorize(pattern)[0])
     # A table of counts has its keys once each, or once for each level of columns such as the day.
-    levels = rows[table.unused()].nunique().sort_values().loc[lambda n: n <= len(rows) / 2]
-    crossed = levels.index[levels.astype(float).cumprod() * len(alike) <= 3 * len(rows)]
-    strata = [[*keys, *crossed], *([*keys, x] for x in levels.index)]
-    is_table = alike.nunique() == 1 or any(not rows.duplicated(x).any() for x in strata if numeric)
+    levels = {x: rows[x].nunique() for x in table.unused() if numeric}
+    few = sorted((x for x in levels if levels[x] <= len(rows) / 2), key=levels.__getitem__)
+    room = np.log([levels[x] or 1 for x in few]).cumsum() <= np.log(3 * len(rows) / len(alike))
+    strata = [few[: room.sum()], *([x] for x in few)]
+    is_table = not np.ptp(alike) or any(
+        pd.Index(_pattern(rows, x, pattern)).is_unique for x in strata
+    )
     ids = table.unused("serial identifier codes")
     listed = table.unused("whole", COUNT) if is_table or alike.max() <= 10 else []
     plain = [x for x in table.unused(named="count") if not ids or set(table.keys[x]) == {"1"}]
@@ -26,7 +32,7 @@ def count_column(table: Table, keys: list[str], fixed: list[str]) -> str:
         return found
     for name in table.unused("serial identifier codes whole amounts labels text"):
         is_id = table.kinds[name] == "serial" or (table.kinds[name], ids) == ("codes", [name])
-        if is_id or is_named(name, PERSON) or _follows(rows, name, fixed):
+        if is_id or is_named(name, PERSON) or _follows(rows[name], _pattern(rows, fixed)):
             _refuse_repeats(table.frame[name])
     varied = [x for x in numeric if len(set(table.keys[x])) > 1]
     doubtful = varied if is_table or not ids else table.unused("whole", COUNT)
@@ -37,14 +43,22 @@ def count_column(table: Table, keys: list[str], fixed: list[str]) -> str:
     return ""
 
 
-def _follows(rows: pd.DataFrame, name: str, fixed: list[str]) -> bool:
-    """Whether rows with one value nearly always share what is fixed, or hardly ever do."""
-    if not max(15, len(rows) / 50) < rows[name].nunique() < rows[name].count():
+def _pattern(rows: pd.DataFrame, names: list[str], start: Any = 0) -> np.ndarray:
+    """A number that rows share if they agree in these columns, and in `start`."""
+    pattern = np.zeros(len(rows), int) + start
+    for name in names:
+        pattern = pattern * 10_007 + pd.factorize(rows[name])[0]
+    return pattern
+
+
+def _follows(column: pd.Series, pattern: np.ndarray) -> bool:
+    """Whether rows with one value nearly always share their pattern, or hardly ever do."""
+    if not max(15, len(column) / 50) < column.nunique() < column.count():
         return False
-    pattern = rows.groupby(fixed, observed=True, dropna=False).ngroup()
-    earlier = pattern.groupby(rows[name], observed=True).shift().dropna()
-    agree = np.mean(earlier == pattern[earlier.index])
-    chance = np.sum(pattern.value_counts(normalize=True) ** 2)
+    codes = pd.Series(pd.factorize(pattern)[0], column.index)
+    earlier = codes.groupby(column, observed=True).shift().dropna()
+    agree = np.mean(earlier == codes[earlier.index])
+    chance = np.sum((np.bincount(codes) / len(codes)) ** 2)
     is_beyond_chance = (agree - chance) ** 2 > 16 * chance * (1 - chance) / len(earlier)
     return is_beyond_chance and (agree < chance / 5 or 1 - agree < (1 - chance) / 5)
 

@@ -20,7 +20,7 @@ def once(table: Table, rows: pd.DataFrame, keys: list[str], cumulative: object) 
     if cumulative is False or not table.frame.duplicated(keys).any():
         return rows
     counts = rows[["successes"]].assign(failures=rows["trials"] - rows["successes"])
-    codes = table.frame.apply(lambda column: cells.labels(column).cat.codes)
+    codes = cells.codes(table.frame)
     strata = [[x] for x in table.unused() if codes[x].nunique() <= len(rows) / 8]
     # Two rows may be running totals if they have times, or nothing to tell them apart.
     times = table.unused("dates") + table.unused(named="date|day|week|month|year")

@@ -58,7 +58,7 @@ class Table:
     @cached_property
     def sample(self) -> pd.DataFrame:
         """Rows from all over the file, in random order."""
-        return self.frame.sample(min(len(self.frame), 5000), random_state=np.random.default_rng(0))
+        return self.frame.sample(min(len(self.frame), 4000), random_state=np.random.default_rng(0))
 
     @cached_property
     def keys(self) -> dict[str, list[str]]:

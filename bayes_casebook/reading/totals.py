@@ -35,7 +35,7 @@ def amounts(table: Table, name: str) -> pd.Series:
 def counts(table: Table, columns: list[str], keys: list[str]) -> pd.DataFrame:
     """These columns' counts less their totals. The `keys` say whom a row counts."""
     people = pd.DataFrame({x: numbers.counts(table.frame[x], table.decimal) for x in columns})
-    labels = table.frame.drop(columns=columns).apply(lambda x: cells.labels(x).cat.codes)
+    labels = cells.codes(table.frame.drop(columns=columns))
     is_total = pd.Series(False, people.index)
     # A level such as "All sites" holds as many as the other levels together, for every key.
     for name in labels.columns[labels.nunique().between(3, 500)]:
@@ -117,13 +117,15 @@ def _positions(values: np.ndarray, depths: tuple[int, ...] = (3, 2, 1)) -> list[
 
 def _block_ends(values: np.ndarray, multiple: int) -> list[int]:
     """Walk up from the last row, taking each as the total of the block that adds up to it."""
-    ends, end = [], len(values) - 1
+    ends: list[int] = []
+    end = len(values) - 1
     while end > 0:
         block, above, size = multiple * values[end], values[end - 1 :: -1], 64
         while (sums := above[:size].cumsum())[-1] <= 1.1 * block and size < end:
             size *= 4
         misses = np.abs(sums - block)[::-1]
-        if misses.min() > ROUNDING * abs(block):
+        is_repetitive = len(ends) == 100 and len(set(values[ends])) < 5  # so sums are chance
+        if is_repetitive or misses.min() > ROUNDING * abs(block):
             return []
         ends.append(end)
         end -= len(sums) - int(misses.argmin()) + 1

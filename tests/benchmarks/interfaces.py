@@ -131,20 +131,25 @@ def readers(folder):
         "bought": rng.choice(["yes", "no"], MILLION),
     }
     losses = claims(MILLION, rng)[["paid"]]
-    cases = [
-        (reading.read_groups, pd.DataFrame(groups), ",."),
-        (reading.read_losses, losses, ",."),
-        (reading.read_losses, losses, ";,"),
-        (reading.read_lists, listed_people(MILLION, rng), ",."),
-    ]
-    for read, table, (separator, decimal) in cases:
+    dollars, listed = losses.map("${:,.2f}".format), listed_people(MILLION, rng)
+    gappy = losses.mask(rng.random((MILLION, 1)) < 0.01)
+    cases = {
+        "groups": (reading.read_groups, pd.DataFrame(groups), ",."),
+        "losses": (reading.read_losses, losses, ",."),
+        "losses with decimal commas": (reading.read_losses, losses, ";,"),
+        "lists": (reading.read_lists, listed, ",."),
+        "losses, 1% missing": (reading.read_losses, gappy, ",."),
+        "losses as $1,234.50": (reading.read_losses, dollars, ",."),
+        "histories": (reading.read_lists, listed.astype(str).sum(axis=1).to_frame("ch"), ",."),
+    }
+    for label, (read, table, (separator, decimal)) in cases.items():
         marks = {"sep": separator, "decimal": decimal}
         table.reset_index(drop=True).to_csv(file, index_label="id", **marks)
         ours, theirs = (
             seconds(read, file, repeats=7),
             seconds(pd.read_csv, file, repeats=7, **marks),
         )
-        show(f"{read.__name__}, a million rows, {separator!r}", ours, "pandas", theirs, most=1.5)
+        show(label, ours, "pandas", theirs, most=1.5)
 
 
 def handouts(folder):
