@@ -534,7 +534,7 @@ STRATA = CASES.assign(region=np.where(COIN, "north", "south")).value_counts().re
         ("people", CASES, {}),
         ("x and blank", CASES.replace({1: "x", 0: ""}).assign(id=CODES, female=COIN), {}),
         ("x and a dash", CASES.replace({1: "X", 0: "-"}), {}),
-        ("REDCap", CASES.replace({1: "Checked", 0: "Unchecked"}), {}),
+        ("a remark", TALLY.assign(remarks="checked"), {}),
         ("ticks and crosses", CASES.replace({1: "✓", 0: "✗"}), {}),
         ("words", CASES.replace({1: "Oui", 0: "non"}).assign(s=np.where(COIN, "M", "F")), {}),
         ("other numbers", CASES.assign(ring=CODES, wing=MINUTES, eggs=MINUTES % 4), {}),

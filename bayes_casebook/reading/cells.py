@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "missing", "-", "–", "—", ".", "?"}
-YES = {"1", "true", "t", "yes", "y", "x", "✓", "✔", "checked"}
-YES |= {"ja", "oui", "sí", "si", "wahr", "vrai"}
-NO = {"0", "false", "f", "no", "n", "✗", "✘", "unchecked", "nein", "non", "falsch", "faux"}
+YES = {"1", "true", "yes", "y", "t", "x", "✓", "✔", "ja", "oui", "sí", "si", "wahr", "vrai"}
+NO = {"0", "false", "no", "n", "f", "✗", "✘", "nein", "non", "falsch", "faux"}
 MARKS = YES | NO
 
 
