@@ -310,6 +310,7 @@ def test_counts_that_add_up_by_chance_are_kept(save):
         ("a constant", {"g": ARM, "y": CURED, "study": 417}, {}),
         ("doses", {"Dosis": np.where(ARM == "drug", 0, 50), "y": CURED}, {}),
         ("a tally above", text_of({"g": ARM, "y": CURED}).replace("\n", "\nSumme,45\n", 1), {}),
+        ("sums below", text_of(PEOPLE) + f"Total,,{PEOPLE['age'].sum()},45\n", {}),
         ("a tally below", text_of({"g": ARM, "y": CURED}) + "Summe,45\n", {}),
         ("missing values", text_of({"g": ARM, "y": CURED}) + "drug,\ndrug,NA\n,1\n", {}),
     ),

@@ -93,8 +93,10 @@ def _ends_in_footer(frame: pd.DataFrame) -> bool:
 
 
 def _are_tallies(row: pd.Series, rest: pd.DataFrame) -> bool:
-    """Whether its numbers count the marks in the other rows."""
-    found = {x: int(key) for x in rest if (key := cells.key(row[x])).isdecimal() and int(key) > 1}
-    is_marked = all(set(map(cells.key, rest[x][:20].dropna())) <= cells.MARKS for x in found)
-    sums = {x: cells.among(rest[x], cells.YES).sum() for x in found if is_marked}
-    return sums == found and max(found.values(), default=0) > 2
+    """Whether it counts the marks in the other rows, and adds up any other numbers."""
+    found = {x: int(key) for x in rest if (key := cells.key(row[x])).isdecimal() and int(key) > 2}
+    marked = [x for x in found if set(map(cells.key, rest[x][:20].dropna())) <= cells.MARKS]
+    if not marked:
+        return False
+    sums = {x: pd.to_numeric(rest[x].astype(object), errors="coerce").sum() for x in found}
+    return found == sums | {x: cells.among(rest[x], cells.YES).sum() for x in marked}
