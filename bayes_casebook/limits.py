@@ -13,12 +13,18 @@ EVIDENCE = 5  # against rounding, as minus the sum of the neighbours' log p-valu
 def refuse_piles(values: np.ndarray, name: str) -> None:
     """Rounding to a step piles losses on each of its multiples. A limit's pile stands alone."""
     thinned = np.sort(values[:: len(values) // MOST + 1])
-    _refuse(thinned, name)
-    if len(thinned) < len(values):  # thinning hides the piles far out
-        _refuse(np.sort(values.compress(values >= thinned[-MOST // 50])), name)
+    limit = _find_limit(thinned)
+    if limit is None and len(thinned) < len(values):  # thinning hides the piles far out
+        limit = _find_limit(np.sort(values.compress(values >= thinned[-MOST // 50])))
+    if limit is not None:
+        raise ValueError(
+            f"{np.sum(values == limit):,} values of {name!r} equal {limit:,.10g}, as if capped by "
+            "a policy limit. The tail model needs the losses before any cap. If they are only "
+            "rounded, set `capped` to False."
+        )
 
 
-def _refuse(rising: np.ndarray, name: str) -> None:
+def _find_limit(rising: np.ndarray) -> float | None:
     size = len(rising)
     middle, tail = rising[size // 2], rising[-max(size // 5, min(30, size // 2))]
     amounts, ties = np.unique(rising, return_counts=True)
@@ -36,11 +42,8 @@ def _refuse(rising: np.ndarray, name: str) -> None:
         if len(heaps) < HEAPS and near.sum() > 12 and not (heaps <= middle).any():
             steps = [step for step in steps if step < amounts[i] / 2.5]
         if not any(_is_rounding(amounts, reached, i, step) for step in steps):
-            raise ValueError(
-                f"{ties[i]:,} values of {name!r} equal {amounts[i]:,.10g}, as if capped by a "
-                "policy limit. The tail model needs the losses before any cap. If they are only "
-                "rounded, set `capped` to False."
-            )
+            return float(amounts[i])
+    return None
 
 
 def _steps(amounts: np.ndarray, ties: np.ndarray, i: int) -> list[float]:

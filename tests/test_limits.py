@@ -40,7 +40,9 @@ def test_real_claims_and_a_mass_of_small_ones_pass():
 def test_a_long_file_hides_no_limit(passing):
     values = np.random.default_rng(0).lognormal(7, 1, 10**6).round(2)
     assert not is_refused(values)
-    assert is_refused(np.minimum(values, np.sort(values)[-passing].round(-2)))
+    limit = np.sort(values)[-passing].round(-2)
+    with pytest.raises(ValueError, match=f"^{np.sum(values >= limit):,} values"):
+        limits.refuse_piles(np.minimum(values, limit), "paid")
 
 
 @pytest.mark.parametrize("sums", [[5000, 10_000, np.inf], [5000, 10_000, 20_000], [20_000]])

@@ -604,6 +604,7 @@ SHUFFLED_DAYS = DAILY.assign(**DAILY.groupby("arm")[["events", "total"]].cumsum(
 ]
 TWO_STRATA = CASES.assign(Ort=np.array([*"NSW"])[MINUTES % 3], Jahr=2019 + COIN).value_counts()
 TWO_STRATA = TWO_STRATA[1:].reset_index(name="Anzahl").reset_index()
+BUNCHED = np.random.default_rng(0).normal(300_000, 40_000, 300).astype(int)
 CODED = pd.DataFrame({"löpnr": [f"U{x}" for x in CODES], "g": ARM, "y": CURED})
 DAYS = pd.DataFrame({"Tag": np.arange(80) // 4, "g": list("aabb") * 20, "y": [0, 1] * 40})
 
@@ -634,6 +635,7 @@ DAYS = pd.DataFrame({"Tag": np.arange(80) // 4, "g": list("aabb") * 20, "y": [0,
         ("day,arm,events,n\n3 May,a,1,3\n3 May,b,0,2\n9 May,a,3,10\n9 May,b,1,10\n", "running"),
         ("site,dose,y\n" + "N,10,1\nS,10,0\nN,20,0\nS,20,1\nS,20,0\n" * 4, "one of 'site', 'dose'"),
         ("arm,events,n\na,0,0\nb,1,10\n", "Nobody is in the group 'a'"),
+        ("arm,n,Prozent\na,200,30\nb,200,15\n", "is a rate"),
         ("arm,N,Y\na,70,30\nb,75,15\n", "or `failures`"),
         ("what,arm,events,n\nx,a,3,10\nx,b,1,12\nz,a,2,10\nz,b,4,12\n", "same people twice"),
         (SITES + "U,a,2,7\nU,b,1,3\nV,a,1,3\nV,b,0,7\n", "same people twice"),
@@ -708,6 +710,7 @@ def test_questions_about_groups(save, content, words):
             ("stale total", text_of(REGIONS) + "Total,99999\n", "Row 302 is unlike"),
             ("a mean", text_of(REGIONS) + f"Mittelwert,{PAID.mean()}\n", "Row 302 is unlike"),
             ("bare and stale", text_of(REGIONS) + f",{PAID[:200].sum()}\n", "Row 302 is unlike"),
+            ("a short tail", {"paid": BUNCHED, "share": MINUTES / 41}, "one of 'paid', 'share'"),
             ("currencies", {"in": np.where(COIN, "EUR", "JPY"), "paid": PAID}, "one currency"),
             ("points in tabs", "id\tpaid\nA\t2.063\nB\t1.847\n", "Set `decimal`"),
             ("some subtotals", subtotalled("{} Summe", skip="Nord"), "Row 303 .* Remove totals"),

@@ -111,9 +111,7 @@ def _counts_successes(table: Table, group: str, outcome: str, size: str) -> bool
     # A table of outcomes has several rows for each group and stratum; one of successes has one.
     strata = [x for x in table.unused() if not (is_named(x, SIZES) or rows[x].is_unique)]
     is_single, is_plural = not rows.duplicated([group, *strata]).any(), is_named(outcome, SUCCESSES)
-    doubt = (
-        f"If the numbers in {outcome!r} are outcomes, set `success` to one of them. If they count"
-    )
+    doubt = f"If the numbers in {outcome!r} are outcomes, set `success` to one. If they count"
     remedy = "successes, give each group or site one row, and set `count` to the column of everyone"
     is_sure = is_plural or size or table.unused("whole", EVERYONE)
     refuse(not is_sure if is_single else is_plural, f"{doubt} {remedy}.")
@@ -153,12 +151,9 @@ def _outcomes_in_rows(
     for labels in (groups, outcomes) if count or len(values) < 2 else ():
         cells.reject(table.frame[labels.name], labels.isna(), "a value in every row", FILL)
     advice = "Give a row to each group and outcome, or a row to each group with its successes"
-    refuse(
-        count and len(groups) < 3, f"Two rows cannot count two outcomes in two groups. {advice}."
-    )
-    table.leave_out(
-        missing := groups.isna() | outcomes.isna(), f"for a missing {keys[0]!r} or {keys[1]!r}"
-    )
+    refuse(count and len(groups) < 3, f"Two rows cannot count two outcomes each. {advice}.")
+    missing = groups.isna() | outcomes.isna()
+    table.leave_out(missing, f"for a missing {keys[0]!r} or {keys[1]!r}")
     yeses, found = cells.yeses(values), f"Column {keys[1]!r} has {quoted(values.values(), 8)}"
     if set(values) <= yeses | cells.NO and (success is None or cells.key(success) in cells.MARKS):
         chosen = [x for x in values if (x in yeses) != (cells.key(success) in cells.NO)]

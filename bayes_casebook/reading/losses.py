@@ -15,9 +15,9 @@ from bayes_casebook.reading.table import COUNT, Table
 from bayes_casebook.summaries import between
 
 DECIMAL_MARKS = {None: None, "point": ".", "comma": ","}
-NUMBERED = r"(.+ )?id|.+ (no|nr|number|code|#)|#|index|row"
+NUMBERED = r".+ (no|nr|number|code|#)|#|index|row"
 CURRENCIES = {"usd", "eur", "gbp", "chf", "jpy", "cad", "aud", "$", "€", "£"}
-DATE = r"(19|20)\d\d([01]\d[0-3]\d)?|[a-z]{3} (19|20)\d\d"
+PERIOD = r"(19|20)\d\d([01]\d[0-3]\d)?|[a-z]{3} (19|20)\d\d"
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,12 @@ def read_losses(
 
 
 def _find_column(table: Table) -> str:
-    labels = table.unused("whole", NUMBERED)
-    labels += [x for x in table.frame if all(re.fullmatch(DATE, key) for key in table.keys[x])]
+    labels = table.unused("whole codes", NUMBERED)
+    labels += [x for x in table.frame if all(re.fullmatch(PERIOD, key) for key in table.keys[x])]
     # Losses that are nearly all zero look like marks.
     labels += [x for x in table.unused("marks") if "1" in table.keys[x] or "0" not in table.keys[x]]
-    found = [x for x in table.unused("whole amounts marks") if x not in labels]
+    labels += [x for x in table.unused("codes") if _could_only_be_codes(table.sample[x])]
+    found = [x for x in table.unused("whole amounts marks codes") if x not in labels]
     doubts = [x for x in table.frame if len(CURRENCIES.intersection(table.keys[x])) > 1]
     doubts += table.unused("whole", COUNT)
     doubt = f"To judge by {cells.quoted(doubts)}, rows may hold several losses or currencies"
@@ -86,3 +87,11 @@ def _find_column(table: Table) -> str:
     refuse(doubts, f"{doubt}. {remedy}.")
     listed = table.unused("whole amounts codes", "loss|losses")
     return table.pick(listed, found or table.unused(), ask="column")
+
+
+def _could_only_be_codes(column: pd.Series) -> bool:
+    """Codes have letters or fill their range evenly. Amounts with a short tail bunch together."""
+    found = pd.to_numeric(column.astype(object), errors="coerce").dropna()
+    if len(found) < column.count() / 2:
+        return True
+    return bool(found.quantile(0.75) - found.quantile(0.25) > 0.4 * np.ptp(found))

@@ -16,7 +16,7 @@ from bayes_casebook.reading import cells, numbers
 BACKGROUND = r"age|year|month|week|day|date|time|zip|postcode|sex|gender"
 IDENTIFIER = r"(.+ )?id|name|column 1"
 COUNT = r"counts?|freq|frequency|n|count of .+"
-SHARE = r".*(%|\b(rate|percent|percentage|pct|share|proportion)\b).*"
+SHARE = r".*(%|\b(rate|p(er|or|our|ro)[cz]ent\w*|pct|share|proportion)\b).*"
 DATE = r"\d{1,4}([-/. ])(\d\d?|[^\W\d]{3,9})\1\d{2,4}([ t].*)?"
 CODES = {"0", "1", "2"}
 MAX_LEVELS = 20
@@ -105,9 +105,8 @@ def _kind(name: str, keys: list[str], opening: list[int]) -> str:
     if sum(key not in cells.MARKS for key in keys) <= strays:
         return "marks"
     low, middle, high = np.quantile(numerals or [0], [0, 0.5, 1])
-    is_flat = len(numerals) > 0.9 * levels and high - middle < 1.6 * (
-        middle - low
-    )  # unlike amounts
+    has_tail = high - middle >= 1.6 * (middle - low)  # as amounts have, and codes have not
+    is_flat = len(numerals) > 0.9 * levels and not has_tail
     if is_flat and size >= 20 and levels >= (size if is_whole else 0.7 * size):
         return "codes"
     if is_whole and not (set(keys) <= CODES or is_named(name, IDENTIFIER)):
